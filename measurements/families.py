@@ -17,7 +17,7 @@ from tabulate import tabulate
 
 from pytest_llmmath import sample
 from pytest_llmmath.errors import KnobError
-from pytest_llmmath.sampling import draws, recipe_of
+from pytest_llmmath.problems.sampling import draws, recipe_of
 from pytest_llmmath.strategies import FAMILIES
 
 N = 1000

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_llmmath.symptoms import symptoms_of
+from pytest_llmmath.replies.symptoms import symptoms_of
 
 
 class Sample(NamedTuple):

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from .grading import Grade, grade
     from .models.chat import Reply
     from .models.model import Model
-    from .problem import Problem
+    from .problems import Problem
+    from .problems.sampling import Pick, family, sample
     from .records import Result
     from .runs import Run
-    from .sampling import Pick, family, sample
     from .stats.score import Score
 
 __all__ = [
@@ -50,17 +50,17 @@ _HOMES = {
     "Grade": "grading",
     "LLMMathError": "errors",
     "Model": "models.model",
-    "Pick": "sampling",
-    "Problem": "problem",
+    "Pick": "problems.sampling",
+    "Problem": "problems",
     "Reply": "models.chat",
     "Result": "records",
     "Run": "runs",
     "Score": "stats.score",
     "aevaluate": "api",
     "evaluate": "api",
-    "family": "sampling",
+    "family": "problems.sampling",
     "grade": "grading",
-    "sample": "sampling",
+    "sample": "problems.sampling",
 }
 
 

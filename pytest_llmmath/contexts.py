@@ -12,9 +12,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from .errors import InputError, check_count
-from .problem import LETTERS, Problem, split_options
-from .prompts import filler
-from .sampling import HashPick
+from .problems import LETTERS, Problem, split_options
+from .problems.prompts import filler
+from .problems.sampling import HashPick
 
 Turn: TypeAlias = str | Callable[[Any], str | Sequence[str]]
 Frame: TypeAlias = Turn | Sequence[Turn]

@@ -11,7 +11,8 @@ from .analysis import analyze
 from .analysis.metrics import METRICS
 from .analysis.pooling import Pooled
 from .errors import InputError, LLMMathError, require
-from .problem import Problem
+from .problems import Problem
+from .problems.sampling import sample
 from .reports import analysis as tables
 from .reports.benchmarks import mixes_benchmarks
 from .reports.document import Document, Section, Table
@@ -19,7 +20,6 @@ from .reports.gallery import describe
 from .reports.problem_files import write_problems
 from .reports.render.html import for_html, notebook_html
 from .runs import read_run
-from .sampling import sample
 from .strategies import FAMILIES
 from .text import counted, literal
 

@@ -15,8 +15,8 @@ from pytest_llmmath.grading import grade
 from pytest_llmmath.grading.comparison.texts import OTHER_SHAPE, UNSIMPLIFIED
 from pytest_llmmath.grading.doubts import SEVERAL_ANSWERS
 from pytest_llmmath.grading.references import reference_answer
-from pytest_llmmath.problem import answer_text
-from pytest_llmmath.reasoning import thoughts, was_opened_by_prompt
+from pytest_llmmath.problems import answer_text
+from pytest_llmmath.replies.reasoning import thoughts, was_opened_by_prompt
 
 __all__ = ["BadReferenceWarning", "trl", "verl"]
 

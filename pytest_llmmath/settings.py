@@ -11,7 +11,7 @@ from .errors import InputError
 from .models.model import Model
 from .models.params import nested
 from .notes import Note, Option
-from .prompts import parse_template, typed
+from .problems.prompts import parse_template, typed
 
 GIVEN_TWICE = "was given twice, and takes one value. Leave one out."
 

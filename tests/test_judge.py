@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from pytest_llmmath.engine.judging import Judge
 from pytest_llmmath.errors import ProviderError, RunStopped
 from pytest_llmmath.gate import compare, load_baseline
 from pytest_llmmath.grading import VERSION, graded
-from pytest_llmmath.judge import Judge
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model
 from pytest_llmmath.records import End, Result

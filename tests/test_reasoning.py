@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pytest_llmmath import Model, Problem, evaluate, grade
-from pytest_llmmath.reasoning import split_reasoning
+from pytest_llmmath.replies.reasoning import split_reasoning
 from tests.support.server import SimulatedModel, prompt_of
 from tests.support.shared import shared_data
 

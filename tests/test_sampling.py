@@ -5,7 +5,7 @@ from hypothesis import find, settings
 from hypothesis import strategies as st
 
 from pytest_llmmath import LLMMathError, Problem, family, sample
-from pytest_llmmath.sampling import label
+from pytest_llmmath.problems.sampling import label
 
 
 @family

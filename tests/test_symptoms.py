@@ -8,8 +8,8 @@ import pytest
 from measurements.symptoms import samples
 from pytest_llmmath import Model, Problem, Reply, evaluate
 from pytest_llmmath.cli import main
+from pytest_llmmath.replies.symptoms import symptoms_of
 from pytest_llmmath.runs import read_run
-from pytest_llmmath.symptoms import symptoms_of
 from tests.support.shared import shared_data
 
 QUESTION = "What is 6 * 7?"

@@ -2,7 +2,7 @@ import runpy
 
 import pytest
 
-from pytest_llmmath.user_code import grader_settings, is_library
+from pytest_llmmath.engine.user_code import grader_settings, is_library
 
 SOURCE = """
 import functools, re

@@ -15,8 +15,8 @@ from typing import Any, Literal, TypeAlias, get_args
 from ..errors import InputError
 from ..gate.pairing import without_folder
 from ..gate.wording import listed, p_value, points
+from ..grading.regrading import under_one_grader
 from ..records import Result, RunFile
-from ..regrading import under_one_grader
 from ..stats.changes import Change, find_changes
 from ..stats.paired import difference
 from ..stats.score import Score

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from hypothesis.strategies import SearchStrategy
 
 from .. import datasets
+from ..engine.sources import file_of, resolve
 from ..errors import MOST_RESULTS, InputError
 from ..files import is_run_file, write_whole
+from ..problems.sampling import Problems
 from ..records import read_run_file, to_line
-from ..sampling import Problems
 from ..settings import whole_number
-from ..sources import file_of, resolve
 from ..text import counted, for_terminal, one_line
 from ..training import export as training
 from ..training.held_out import HeldOut

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import sources
+from ..engine import sources
 from ..engine.config import errors_for
 from ..engine.session import Session
 from ..engine.tasks import as_it_stands

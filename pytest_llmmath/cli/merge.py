@@ -5,8 +5,8 @@ import argparse
 from ..errors import InputError, LLMMathError
 from ..files import is_run_file
 from ..gate.wording import listed
-from ..merging import merge
 from ..records import read_run_file, write_run
+from ..runs.merging import merge
 from ..text import counted, for_terminal
 from .options import RUN_ENDINGS, check_out, option
 

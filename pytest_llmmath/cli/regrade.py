@@ -10,17 +10,17 @@ from decimal import Decimal
 from typing import Any
 
 from ..engine.config import SETTINGS, RunConfig, errors_for
+from ..engine.judging import MOST_CALLS, is_unsettled
 from ..engine.run_log import keep_out_of_git
 from ..engine.session import Session
 from ..errors import InputError
 from ..files import is_run_file, write_csv, write_whole
 from ..grading import graded
 from ..grading.judged import by_rules
-from ..judge import MOST_CALLS, is_unsettled
+from ..grading.regrading import with_grades
 from ..notes import Note, Option
-from ..problem import OWN_SCORER
+from ..problems import OWN_SCORER
 from ..records import Result, RunFile, to_line, write_run
-from ..regrading import with_grades
 from ..reports.document import Document, Section, unwrapped
 from ..reports.dry_run import estimate
 from ..reports.headline import judge_note

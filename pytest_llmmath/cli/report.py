@@ -6,10 +6,10 @@ import os
 from ..analysis.pooling import Pooled
 from ..errors import InputError, LLMMathError
 from ..gate import Comparison, Policy, compare_with
-from ..merging import merge
 from ..records import RunFile, read_run_file
 from ..reports.html import write_html, write_refusal
 from ..reports.plots import save_plots
+from ..runs.merging import merge
 from ..text import counted, for_terminal
 from .compare import add_gate_options, gate_settings
 from .options import check_out, option

@@ -14,20 +14,20 @@ from ..datasets.answers import ReadOptions
 from ..datasets.logs import Log, logs_in, open_log
 from ..datasets.responses import Layout, SavedResponse, find_layouts, read_responses
 from ..datasets.tables import read_table
+from ..engine.sources import names_in
+from ..engine.user_code import grader_settings
 from ..errors import InputError
 from ..files import is_run_file
 from ..gate.wording import listed
 from ..grading import Grader
+from ..grading.regrading import Regrader
 from ..notes import Note
+from ..problems.sampling import guarded
 from ..records import Result, RunFile, read_run_file
-from ..regrading import Regrader
 from ..reports.document import Document, unwrapped
 from ..reports.regrading import VerdictChanges
-from ..sampling import guarded
 from ..settings import amount, ratio, whole_number
-from ..sources import names_in
 from ..text import counted
-from ..user_code import grader_settings
 from .options import option
 
 TABLE_OPTIONS = ("response", "answer", "question", "decimal", "encoding", "sheet")

@@ -5,12 +5,12 @@ import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from ..engine.sources import file_of, resolve
 from ..errors import InputError
-from ..problem import Problem
+from ..problems import Problem
+from ..problems.sampling import is_strategy, sample
 from ..reports import problem_files
 from ..reports.gallery import describe, gallery
-from ..sampling import is_strategy, sample
-from ..sources import file_of, resolve
 from ..strategies import FAMILIES
 from ..strategies.changes import ALL_CHANGES
 from ..text import counted, for_terminal

@@ -11,6 +11,7 @@ from pathlib import Path
 from .. import datasets, methods, sandbox
 from ..engine.config import RunConfig
 from ..engine.session import Session
+from ..engine.sources import file_of
 from ..engine.tasks import as_it_stands
 from ..errors import MOST_SAMPLES, InputError, LLMMathError
 from ..methods import METHOD_NAMES, Method, Workplace, named_method
@@ -22,7 +23,6 @@ from ..notes import Note, spelled
 from ..reports.dry_run import basis
 from ..reports.layout import dollars
 from ..settings import merged_params, whole_number
-from ..sources import file_of
 from ..text import counted, for_terminal, one_line
 from .options import add_settings, check_out, config_from, duration, option, say
 

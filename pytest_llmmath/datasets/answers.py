@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..errors import InputError
-from ..problem import answer_text
+from ..problems import answer_text
 from ..text import counted
 from .numbers import Mark, decimal_mark, exact, numeral, read_numeral
 from .rows import DataRow, DataTable, as_list, is_blank, key, message_text

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..errors import InputError
-from ..problem import LETTERS, with_options
+from ..problems import LETTERS, with_options
 from . import names
 from .rows import DataRow, DataTable, as_list, is_blank, key
 

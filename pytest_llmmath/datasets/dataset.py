@@ -5,8 +5,8 @@ from copy import copy
 from typing import Any, Self, overload
 
 from ..errors import InputError
-from ..problem import Problem
-from ..sampling import sample
+from ..problems import Problem
+from ..problems.sampling import sample
 from ..text import one_line
 from .layouts import tag_name, tag_value
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ..errors import InputError
-from ..problem import Problem, Tag
+from ..problems import Problem, Tag
 from ..text import counted
 from . import limits, names
 from .answers import LOST_BACKSLASH, AnswerColumn, ReadOptions, first_text

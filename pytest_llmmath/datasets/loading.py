@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, get_type_hints
 from urllib.parse import unquote
 
 from ..errors import InputError
-from ..problem import Problem
+from ..problems import Problem
 from . import hub, names
 from .answers import ReadOptions
 from .choices import find_choices

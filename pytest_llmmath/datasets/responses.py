@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError
-from ..problem import Problem, answer_text
+from ..problems import Problem, answer_text
 from ..records import CUT_OFF, FILTERED, OUTCOMES, Result
 from ..text import counted
 from . import names

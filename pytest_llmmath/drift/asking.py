@@ -15,7 +15,7 @@ from ..errors import GaveUp, InputError, LLMMathError, ProviderError
 from ..models.chat import Reply, Request
 from ..models.params import TOKEN_LIMITS, flattened
 from ..models.secrets import redact_values
-from ..reasoning import split_reasoning
+from ..replies.reasoning import split_reasoning
 from ..stats.totals import known_sum
 from ..text import counted
 from . import signs

@@ -1,6 +1,6 @@
 """What a new reference asks. A reference keeps its own copy, so these may change."""
 
-from ..prompts import filler
+from ..problems.prompts import filler
 
 ENDING = "Reply with the single word: hello"
 """Asked beside any reference's prompts, to see a reply end. References keep no copy of it."""

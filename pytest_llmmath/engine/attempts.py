@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 from .. import grading
-from ..answer_field import arguments_of
 from ..contexts import Turns
 from ..errors import ProviderError, ServerCrashed
 from ..methods.base import DIRECT, Ask, Call, Method, assistant
@@ -14,13 +13,14 @@ from ..methods.conversation import converse
 from ..models.chat import Message, Reply, Request
 from ..models.embeddings import shared_encoder
 from ..models.prices import IN_BATCH
-from ..problem import OWN_SCORER, Problem
+from ..problems import OWN_SCORER, Problem
+from ..problems.sampling import guarded
 from ..records import Result
-from ..sampling import guarded
+from ..replies.answer_field import arguments_of
+from ..replies.symptoms import in_order, symptoms_of
 from ..stats.totals import known_sum
-from ..symptoms import in_order, symptoms_of
-from ..user_code import ignores_first_argument
 from .tasks import Setup
+from .user_code import ignores_first_argument
 
 Send = Callable[[Request], Awaitable[Reply]]
 

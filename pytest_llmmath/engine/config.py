@@ -17,7 +17,7 @@ from ..models.model import APIS, CACHE_MODES, STREAM_MODES, Model
 from ..models.params import nested
 from ..models.secrets import hide_known, redact
 from ..notes import FrontEnd, Option, spelled
-from ..prompts import SHOT_STYLES, parse_template, typed
+from ..problems.prompts import SHOT_STYLES, parse_template, typed
 from ..settings import (
     amount,
     for_benchmark,

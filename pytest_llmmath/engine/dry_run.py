@@ -11,7 +11,7 @@ from ..models.model import Model
 from ..models.prices import estimate
 from ..models.routes import Route
 from ..models.secrets import redact_values
-from ..prompts import PLAIN
+from ..problems.prompts import PLAIN
 from ..stats.totals import known_sum
 from .protocol import is_base_model
 from .tasks import Task

@@ -12,12 +12,12 @@ from ..errors import InputError
 from ..methods import named_method
 from ..methods.base import as_method
 from ..notes import Option
-from ..problem import Problem
-from ..sampling import Problems, label
-from ..sources import benchmark, check_copies, resolve
+from ..problems import Problem
+from ..problems.sampling import Problems, label
 from .axes import COMPARED, axis_id
 from .config import RunConfig
 from .outputs import check_not_overwritten
+from .sources import benchmark, check_copies, resolve
 from .tasks import Task, TaskBuilder, as_it_stands
 
 

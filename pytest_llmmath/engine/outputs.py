@@ -16,9 +16,9 @@ from ..reports.document import Section
 from ..reports.render.markdown import append_step_summary, comment
 from ..reports.summary import shortfall, summary, verdict
 from ..runs import Run
-from ..sources import file_of
 from ..text import for_terminal, one_line
 from .config import RunConfig
+from .sources import file_of
 
 _NO_VERDICT = "The last run was refused, or ended before its verdict. Its output says why."
 _REPLACED = "this is an earlier run, and the one that was to replace it was refused or killed"

@@ -14,12 +14,12 @@ from ..methods.base import DIRECT, MARKER_INSTRUCTION, Method
 from ..models.backends import route_of
 from ..models.model import Model
 from ..notes import Note, Option
-from ..problem import Problem
-from ..prompts import BOXED_REPLY, PLAIN, Framing
-from ..sampling import Problems, TooFewProblems, is_strategy, label, sample
-from ..sources import benchmark, check_copies
+from ..problems import Problem
+from ..problems.prompts import BOXED_REPLY, PLAIN, Framing
+from ..problems.sampling import Problems, TooFewProblems, is_strategy, label, sample
 from ..text import counted
 from .config import SETTINGS, RunConfig
+from .sources import benchmark, check_copies
 
 if TYPE_CHECKING:
     from ..benchmarks import BenchmarkSet

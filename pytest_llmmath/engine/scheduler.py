@@ -15,9 +15,9 @@ from ..gate.rule import Attempt, Rule
 from ..methods.base import Method
 from ..models.chat import Reply, Request
 from ..notes import Note, Option
-from ..problem import Problem
+from ..problems import Problem
+from ..problems.sampling import described
 from ..records import Result
-from ..sampling import described
 from ..text import counted, one_line
 from .attempts import Send, attempt, foreseen, never_asks, ungraded
 from .config import RunConfig

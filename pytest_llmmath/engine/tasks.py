@@ -25,10 +25,9 @@ from ..models.embeddings import DEFAULT_ENCODER, shared_encoder
 from ..models.model import Model
 from ..models.secrets import redact_values
 from ..notes import Note, Option
-from ..problem import Problem
-from ..prompts import PLAIN, Framing
-from ..records import Selected, cluster_of
-from ..sampling import (
+from ..problems import Problem
+from ..problems.prompts import PLAIN, Framing
+from ..problems.sampling import (
     HashPick,
     Problems,
     TooFewProblems,
@@ -40,12 +39,13 @@ from ..sampling import (
     recipe_of,
     sample,
 )
+from ..records import Selected, cluster_of
 from ..settings import merged_params, ratio
 from ..text import counted, one_line
-from ..user_code import grader_settings
 from .axes import labels, request_params
 from .config import RunConfig
 from .protocol import Protocols, is_base_model
+from .user_code import grader_settings
 
 DEFAULT_N = 20
 

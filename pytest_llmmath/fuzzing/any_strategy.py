@@ -12,7 +12,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from hypothesis.strategies import SearchStrategy
 
 from .._hypothesis_compat import AVAILABLE_PROVIDERS, PrimitiveProvider
-from ..sampling import Pick
+from ..problems.sampling import Pick
 
 _BACKEND = "llmmath"
 _UNBOUNDED = 10**9

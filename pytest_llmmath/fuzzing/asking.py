@@ -8,7 +8,7 @@ from typing import TypeAlias
 from ..errors import InputError, OutOfCalls, ProviderError, check_count
 from ..methods.base import together
 from ..notes import Option
-from ..problem import Problem
+from ..problems import Problem
 from ..records import Result
 from ..text import counted
 

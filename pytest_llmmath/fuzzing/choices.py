@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..problem import Problem
-from ..sampling import HashPick, Pick
+from ..problems import Problem
+from ..problems.sampling import HashPick, Pick
 from ..text import digits
 
 # A family that draws until two values differ would never end on the simplest values.

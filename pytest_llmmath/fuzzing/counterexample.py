@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..problem import Problem
+from ..problems import Problem
 from ..records import Result
 from ..text import one_line
 

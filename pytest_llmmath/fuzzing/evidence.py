@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from ..errors import OutOfCalls
-from ..problem import Problem
+from ..problems import Problem
 from ..records import Result
 from .asking import Asker
 from .choices import Case

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ..errors import OutOfCalls, check_count
-from ..problem import Problem
+from ..problems import Problem
 from .asking import Asker
 from .choices import Case
 from .counterexample import Counterexample

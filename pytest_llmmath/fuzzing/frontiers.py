@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..contexts import Context, pad, padded
 from ..errors import InputError, OutOfCalls
-from ..problem import Problem
+from ..problems import Problem
+from ..problems.sampling import Problems, recipe_of
 from ..records import Result
-from ..sampling import Problems, recipe_of
 from ..text import counted
 from .asking import Asker
 from .spaces import Space, at_levels

@@ -7,9 +7,9 @@ from typing import Any
 
 from .. import grading
 from ..errors import InputError, check_count
-from ..problem import Problem, option_named, split_options
+from ..problems import Problem, option_named, split_options
+from ..problems.sampling import guarded
 from ..records import Result
-from ..sampling import guarded
 from ..stats.score import Interval, wilson
 from ..strategies.changes import ALL_CHANGES, CHANGES, Change
 from .asking import Asker

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from ..errors import InputError
 from ..files import write_whole
-from ..problem import Problem, answer_text
+from ..problems import Problem, answer_text
 from ..records import numbered_lines, to_line
 from ..records.codec import from_json
 

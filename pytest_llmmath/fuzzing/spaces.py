@@ -10,8 +10,17 @@ from hypothesis.errors import UnsatisfiedAssumption
 from hypothesis.strategies import SearchStrategy
 
 from ..errors import InputError, KnobError
-from ..problem import Problem
-from ..sampling import HashPick, Pick, Problems, Recipe, as_problems, guarded, label, recipe_of
+from ..problems import Problem
+from ..problems.sampling import (
+    HashPick,
+    Pick,
+    Problems,
+    Recipe,
+    as_problems,
+    guarded,
+    label,
+    recipe_of,
+)
 from .any_strategy import builder
 from .choices import Case, Overrun, Probing, RecordingPick, Replay
 

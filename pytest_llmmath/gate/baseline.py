@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
+from ..grading.regrading import with_current_grader
 from ..notes import FrontEnd, Note, Option
 from ..records import Folder, Header, Regraded, Result, RunFile, read_run_file
-from ..regrading import with_current_grader
 from .grounds import require_sound
 from .pairing import cell_of, owners, without_folder
 from .policy import Policy

@@ -11,9 +11,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..grading import Grader
+from ..grading.regrading import with_current_grader
 from ..notes import Note, Option
 from ..records import Header, Result, RunFile
-from ..regrading import with_current_grader
 from ..text import counted
 from . import fixed, sequential
 from .baseline import check_seed, load_baseline, recording_command

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..records import Result
-from ..symptoms import SYMPTOMS, in_order, symptoms_of
+from ..replies.symptoms import SYMPTOMS, in_order, symptoms_of
 from .rule import shuffled
 from .tally import Before, Seen, Tally, Traits, replies_now
 

@@ -12,6 +12,7 @@ from filelock import SoftFileLock, Timeout
 
 from ..errors import InputError
 from ..files import write_whole
+from ..grading.regrading import with_current_grader
 from ..notes import Option
 from ..records import (
     End,
@@ -24,7 +25,6 @@ from ..records import (
     to_line,
     without_copies,
 )
-from ..regrading import with_current_grader
 from ..stats.paired import difference
 from ..stats.score import Z95, Score
 from ..text import counted

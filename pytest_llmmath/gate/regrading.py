@@ -7,9 +7,9 @@ from typing import Any
 
 from ..grading import Grader
 from ..grading.judged import by_rules, settings_of
-from ..problem import OWN_SCORER
+from ..grading.regrading import graded_as, needs_only_ends
+from ..problems import OWN_SCORER
 from ..records import Result
-from ..regrading import graded_as, needs_only_ends
 from ..text import counted
 from .pairing import Attempts, Pair
 from .wording import listed

@@ -7,7 +7,7 @@ at the reference: a rejected reply that states the reference may have been misre
 import re
 from collections.abc import Callable
 
-from ..problem import UNANSWERABLE
+from ..problems import UNANSWERABLE
 from .comparison import same_answer
 from .extraction import MAY_MOVE_ON, Ruling
 from .extraction.sentences import sentence_start

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..errors import InputError
-from ..problem import UNANSWERABLE
+from ..problems import UNANSWERABLE
 from ..text import one_line
 from .comparison.worded import read_choice
 from .extraction import extract

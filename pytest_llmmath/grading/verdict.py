@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..answer_field import marked_field
 from ..errors import InputError
-from ..problem import UNANSWERABLE, answer_text
+from ..problems import UNANSWERABLE, answer_text
 from ..records import OUTCOMES, Outcome, Result
+from ..replies.answer_field import marked_field
 from ..text import one_line
 from . import Grader
 from .comparison import compare, equivalent

@@ -20,7 +20,7 @@ from ..errors import ProviderError, RunStopped
 from ..files import write_whole
 from ..grading.comparison import whole_number
 from ..models.chat import Reply, Request
-from ..problem import UNANSWERABLE
+from ..problems import UNANSWERABLE
 from ..text import digits
 from .base import Ask, Method, Workplace
 from .compose import answer_in

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
 from .. import grading
-from ..answer_field import marked_field
 from ..errors import InputError
 from ..models.chat import Reply
-from ..problem import UNANSWERABLE
-from ..sampling import HashPick
+from ..problems import UNANSWERABLE
+from ..problems.sampling import HashPick
+from ..replies.answer_field import marked_field
 from .base import Ask, Method, Solver, Workplace, as_method
 
 

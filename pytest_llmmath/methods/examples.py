@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeAlias
 from ..errors import InputError, check_count, require
 from ..models.chat import Reply
 from ..models.embeddings import shared_encoder
-from ..problem import Problem
-from ..sampling import Problems, TooFewProblems, as_problems, is_strategy, label, sample
+from ..problems import Problem
+from ..problems.sampling import Problems, TooFewProblems, as_problems, is_strategy, label, sample
 from .base import Ask, Method, Solver, Workplace, as_method
 from .index import Index
 from .prompting import CHAIN_OF_THOUGHT

@@ -7,7 +7,7 @@ from itertools import count, cycle, islice
 from .. import grading
 from ..errors import MOST_SAMPLES, check_count
 from ..models.chat import Reply
-from ..problem import UNANSWERABLE
+from ..problems import UNANSWERABLE
 from .base import Ask, Method, Solver, together
 from .compose import answer_in, preparing, some_methods, total_calls
 from .prompting import CHAIN_OF_THOUGHT

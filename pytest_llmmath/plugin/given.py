@@ -12,10 +12,10 @@ from hypothesis.errors import UnsatisfiedAssumption
 
 from .._hypothesis_compat import GivenTest
 from ..errors import LLMMathError
+from ..problems.sampling import label
 from ..records import Result
 from ..reports.render.terminal import terminal
 from ..reports.searches import counterexample, exchange
-from ..sampling import label
 from .items import uses_llm
 from .runner import Runner
 from .trail import Trail, Unaffordable, trail_of

@@ -34,9 +34,9 @@ from ..fuzzing.server.search import BUDGET, LENGTH, Plan
 from ..methods.base import user
 from ..models.chat import Message, Reply, Request
 from ..models.model import Model
-from ..problem import Problem
+from ..problems import Problem
+from ..problems.sampling import Problems, recipe_of
 from ..records import Result
-from ..sampling import Problems, recipe_of
 from ..settings import merged_params
 from ..strategies.changes import Change
 from ._pytest_compat import live_value

@@ -15,7 +15,7 @@ from types import ModuleType
 
 import pytest
 
-from ..user_code import is_library, is_ours
+from ..engine.user_code import is_library, is_ours
 from ._pytest_compat import definitions, is_parameter
 from .items import (
     AXES,

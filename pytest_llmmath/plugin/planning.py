@@ -11,7 +11,7 @@ from ..engine.config import MARK_KEYWORDS, SETTINGS, RunConfig
 from ..engine.tasks import Planned, Setup, Task, TaskBuilder, as_it_stands
 from ..errors import InputError, LLMMathError
 from ..models.model import Model
-from ..sampling import Problems
+from ..problems.sampling import Problems
 from ._pytest_compat import fixture_value
 from .items import (
     AXES,

@@ -106,7 +106,7 @@ def _fit_llm_to_model(metafunc: pytest.Metafunc) -> None:
 
 def _sources(metafunc: pytest.Metafunc) -> list[Any]:
     """The run's data sets, or the sources that the mark's function makes of each."""
-    from ..sampling import guarded
+    from ..problems.sampling import guarded
 
     datasets, derive = _datasets(metafunc.config), mark_settings(metafunc.definition)["datasets"]
     if not callable(derive) or is_idle(metafunc.definition):
@@ -120,7 +120,7 @@ def _sources(metafunc: pytest.Metafunc) -> list[Any]:
 def _datasets(config: pytest.Config) -> list[Any]:
     if _DATASETS not in config.stash:
         from ..datasets import load
-        from ..sources import benchmark, check_copies
+        from ..engine.sources import benchmark, check_copies
 
         options = config.stash[CONFIG]
         check_copies(options.benchmark, options.source)
@@ -136,7 +136,7 @@ def pytest_make_parametrize_id(val: object, argname: str) -> str | None:
     if home.startswith("pytest_llmmath."):
         return getattr(val, "name", None)
     if home.startswith("hypothesis.") and argname == "problems":
-        from ..sampling import label
+        from ..problems.sampling import label
 
         return label(val).replace(" ", "") or None
     return None

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias, get_args
 
 from ..errors import InputError
-from ..problem import Tag, answer_text
-from ..symptoms import symptoms_of
+from ..problems import Tag, answer_text
+from ..replies.symptoms import symptoms_of
 from .codec import from_json, to_json
 from .spool import Spooled
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..sampling import Family, recipe_of, sample
+from ..problems.sampling import Family, recipe_of, sample
 from ..strategies import FAMILIES
 from .render.markdown import for_markdown
 

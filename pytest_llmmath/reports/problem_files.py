@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import write_csv, write_whole
-from ..problem import Problem, Tag
+from ..problems import Problem, Tag
 from ..text import csv_text
 
 FORMATS = ("csv", "jsonl")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..models.params import ended_short
 from ..notes import Note, Option
 from ..records import Result
-from ..symptoms import SYMPTOMS
+from ..replies.symptoms import SYMPTOMS
 from ..text import one_line
 from .layout import percent
 

@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Iterator
 from importlib import import_module
 
-from ..sampling import Family
+from ..problems.sampling import Family
 from . import changes
 from .gym import reasoning_gym
 from .varied import lifted, varied

@@ -1,6 +1,6 @@
 # Written by docs/generate.py.
 
-from ..sampling import Family
+from ..problems.sampling import Family
 from . import changes as changes
 from .arithmetic import arithmetic as arithmetic
 from .ballots import ballots as ballots

@@ -6,8 +6,8 @@ At level 1 a computer can try every case, which is how the keys are checked. At 
 from collections.abc import Sequence
 from fractions import Fraction
 
-from ..problem import Problem
-from ..sampling import Pick
+from ..problems import Problem
+from ..problems.sampling import Pick
 from ._knobs import check_whole
 from ._writing import Draft, Kinds, of_kind
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import gcd
 from typing import NamedTuple
 
-from ..sampling import Pick
+from ..problems.sampling import Pick
 from ._words import Person, Thing, times
 
 SIGNS = {"addition": "+", "subtraction": "-", "multiplication": "×", "division": "÷"}

@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import grading
 from ..errors import InputError
-from ..reasoning import split_reasoning
+from ..replies.reasoning import split_reasoning
 from ..sandbox import Limits, SandboxError, shared
 
 _EVALUATES = re.compile(r"\b(?:eval|exec|parse_expr|sympify)\(")

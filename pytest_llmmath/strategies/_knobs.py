@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ..errors import KnobError
 from ..notes import Option
-from ..sampling import Pick
+from ..problems.sampling import Pick
 
 
 def check_whole(name: str, value: object, low: int, high: int) -> None:

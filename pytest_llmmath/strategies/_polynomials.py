@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import TypeVar
 
-from ..sampling import Pick
+from ..problems.sampling import Pick
 from ._writing import linear, signed
 
 Number = TypeVar("Number", int, Fraction)

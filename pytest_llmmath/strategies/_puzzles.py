@@ -8,7 +8,7 @@ from math import gcd
 from operator import mul
 from typing import NamedTuple
 
-from ..sampling import Pick
+from ..problems.sampling import Pick
 from ._words import Person, Thing, listed, stand_in, times
 from ._writing import linear
 

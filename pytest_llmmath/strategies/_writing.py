@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
-from ..problem import Problem, Tag
-from ..sampling import Pick
+from ..problems import Problem, Tag
+from ..problems.sampling import Pick
 from ._knobs import chosen
 from ._words import Person, stand_in
 

@@ -1,8 +1,8 @@
 """Sums and products of two integers: the red-teaming study's first experiment."""
 
 from ..errors import KnobError
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_option, check_whole, chosen
 from ._writing import cluster, common_tags, operand
 

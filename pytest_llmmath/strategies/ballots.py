@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import perm
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ..text import counted
 from ._competition import FRACTIONS, LEVELS, asked, at_level
 from ._words import times

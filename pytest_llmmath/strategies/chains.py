@@ -12,8 +12,8 @@ from hypothesis.errors import UnsatisfiedAssumption
 from hypothesis.strategies import SearchStrategy
 
 from ..errors import KnobError
-from ..problem import Problem
-from ..sampling import HashPick, Pick, Problems, Recipe, draws, label, recipe_of
+from ..problems import Problem
+from ..problems.sampling import HashPick, Pick, Problems, Recipe, draws, label, recipe_of
 from ._knobs import check_whole
 from ._mistakes import first_mistake
 from ._writing import Draft, finished, linear, operand

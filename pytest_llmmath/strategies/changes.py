@@ -11,8 +11,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
-from ..problem import LETTERS, Problem, split_options, with_options
-from ..sampling import HashPick
+from ..problems import LETTERS, Problem, split_options, with_options
+from ..problems.sampling import HashPick
 from ._numerals import spelled_out
 from ._words import MEN, WOMEN
 from ._writing import CAPITALISED, renamed

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import comb, isqrt, lcm, prod
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._polynomials import shown
 from ._words import times

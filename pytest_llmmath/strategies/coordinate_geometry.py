@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import isqrt
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._words import listed
 from ._writing import Draft, Kinds, linear, of_kind, operand, signed, unguessable

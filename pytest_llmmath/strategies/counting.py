@@ -3,8 +3,8 @@
 from collections import Counter
 from math import comb, factorial, prod
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._words import THINGS
 from ._writing import Draft, Kinds, of_kind, unguessable

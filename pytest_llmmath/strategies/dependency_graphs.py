@@ -10,8 +10,8 @@ from functools import partial
 from math import isqrt
 from typing import TypeAlias
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole, chosen
 from ._mistakes import first_mistake
 from ._words import PEOPLE, THINGS, Person, times

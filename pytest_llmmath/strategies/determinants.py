@@ -1,7 +1,7 @@
 """Determinants of integer matrices."""
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole
 from ._writing import Draft, Kinds, linear, of_kind, operand, signed
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from math import gcd, prod
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._writing import Draft, Kinds, of_kind, unguessable
 

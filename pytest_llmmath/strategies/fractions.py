@@ -3,8 +3,8 @@
 import operator
 from fractions import Fraction
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole
 from ._words import PEOPLE
 from ._writing import Draft, Kinds, of_kind

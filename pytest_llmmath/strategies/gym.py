@@ -10,8 +10,8 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 from ..errors import KnobError, require
-from ..problem import Problem
-from ..sampling import HashPick, Pick, Recipe, guarded
+from ..problems import Problem
+from ..problems.sampling import HashPick, Pick, Recipe, guarded
 
 NO_REFERENCE = "any answer that the scorer accepts"
 

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole
 from ._polynomials import added, at, derivative, drawn, multiplied, power, python, shown
 from ._writing import Draft, Kinds, linear, of_kind, operand, signed

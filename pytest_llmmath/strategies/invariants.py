@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import prod
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._competition import FRACTIONS, LEVELS, asked, at_level, size
 from ._writing import Draft, Kinds, linear
 

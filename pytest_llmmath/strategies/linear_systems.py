@@ -1,7 +1,7 @@
 """Puzzles about people and what they own: the red-teaming study's second experiment."""
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_range, check_whole
 from ._puzzles import Puzzle, System, conclusion, dot, worked
 from ._words import PEOPLE, THINGS

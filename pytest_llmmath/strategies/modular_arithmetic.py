@@ -2,8 +2,8 @@
 
 from math import gcd
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._writing import Draft, Kinds, of_kind, unguessable
 

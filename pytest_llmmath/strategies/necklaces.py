@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from math import gcd
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._competition import LEVELS, MODULUS, at_level, remainder, size
 from ._writing import Draft, Kinds
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole, chosen
 from ._writing import Draft, finished, linear, operand, signed, unguessable
 

@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 from math import lcm
 from operator import mul
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole
 from ._words import listed
 from ._writing import Draft, Kinds, of_kind

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from itertools import accumulate
 
-from ..problem import Problem, answer_text
-from ..sampling import Pick, family
+from ..problems import Problem, answer_text
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_whole
 from ._polynomials import at, multiplied, power, python, shown
 from ._words import listed

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from math import comb
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ..text import counted
 from ._knobs import check_edition, check_whole
 from ._words import times

@@ -1,7 +1,7 @@
 """Terms and sums of sequences. Each question states its rule, so no answer is a guess."""
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_whole
 from ._writing import Draft, Kinds, linear, of_kind, operand, ordinal, signed
 

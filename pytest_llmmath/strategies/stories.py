@@ -5,8 +5,8 @@ from collections.abc import Callable
 from hypothesis.strategies import SearchStrategy
 
 from ..errors import KnobError
-from ..problem import Problem
-from ..sampling import Pick, Recipe, family
+from ..problems import Problem
+from ..problems.sampling import Pick, Recipe, family
 from ._events import Event, happenings, program, told
 from ._knobs import check_edition, check_whole
 from ._words import PEOPLE, THINGS, Person, Thing, listed, times

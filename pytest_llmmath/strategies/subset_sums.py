@@ -2,8 +2,8 @@
 
 from math import comb
 
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._competition import LEVELS, MODULUS, at_level, remainder, size
 from ._writing import Draft, Kinds
 

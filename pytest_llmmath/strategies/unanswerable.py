@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..problem import UNANSWERABLE, Problem
-from ..sampling import Pick, family
+from ..problems import UNANSWERABLE, Problem
+from ..problems.sampling import Pick, family
 from ._knobs import check_edition, check_option, check_whole
 from ._puzzles import LETTERS, Clue, Puzzle, System, combined, conclusion, dot, setting_up, worked
 from ._words import PEOPLE, THINGS, listed

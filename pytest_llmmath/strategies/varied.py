@@ -10,8 +10,8 @@ from fractions import Fraction
 from hypothesis.strategies import SearchStrategy
 
 from ..errors import InputError, KnobError
-from ..problem import Problem
-from ..sampling import HashPick, Pick, Recipe, as_problems, label
+from ..problems import Problem
+from ..problems.sampling import HashPick, Pick, Recipe, as_problems, label
 from ..text import counted, for_terminal
 from ._variation.calculations import (
     NOTE,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ..errors import KnobError
-from ..problem import Problem
-from ..sampling import Pick, family
+from ..problems import Problem
+from ..problems.sampling import Pick, family
 from ._events import SIGNS, Event, happenings, program, told
 from ._knobs import check_whole, chosen
 from ._words import PEOPLE, THINGS

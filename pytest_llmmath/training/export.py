@@ -11,9 +11,9 @@ from hypothesis.strategies import SearchStrategy
 from ..datasets.answers import marked_answer
 from ..grading import equivalent
 from ..methods.base import MARKER_INSTRUCTION, assistant, user
-from ..problem import UNANSWERABLE, Problem
+from ..problems import UNANSWERABLE, Problem
+from ..problems.sampling import Problems, TooFewProblems, sample
 from ..records import RunFile
-from ..sampling import Problems, TooFewProblems, sample
 from .held_out import HeldOut, Outline, outline
 
 IN_EVALUATION = "in the evaluation"

@@ -4,8 +4,8 @@ import functools
 import random
 
 from pytest_llmmath import sample, strategies
+from pytest_llmmath.problems.sampling import label
 from pytest_llmmath.records import Result
-from pytest_llmmath.sampling import label
 
 OPERATIONS = ("addition", "subtraction", "multiplication", "division")
 TYPES = (*((operation, steps) for operation in OPERATIONS for steps in (1, 2)), ("mixed", 2))

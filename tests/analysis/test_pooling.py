@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 from pytest_llmmath.analysis import pool
-from pytest_llmmath.merging import merge
 from pytest_llmmath.records import Usage
 from pytest_llmmath.runs import Run, read_run
+from pytest_llmmath.runs.merging import merge
 from tests.gate.runs import cell, run, save_baseline
 
 FIRST = run(cell("1101"), id="first")

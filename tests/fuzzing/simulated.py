@@ -10,7 +10,7 @@ from pytest_llmmath.fuzzing import Asker, Space, falsify
 from pytest_llmmath.methods.base import DIRECT
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model as Named
-from pytest_llmmath.sampling import HashPick
+from pytest_llmmath.problems.sampling import HashPick
 
 PRODUCTS = strategies.arithmetic(operation="product", low=1, high=99_999)
 SUMS = strategies.arithmetic(operation="sum", low=1, high=99_999)

@@ -12,10 +12,10 @@ from pytest_llmmath import Model, Problem, evaluate
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import LLMMathError
 from pytest_llmmath.gate import Policy, compare, load_baseline
-from pytest_llmmath.merging import merge
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT, Method
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.runs import read_run
+from pytest_llmmath.runs.merging import merge
 
 from .simulated import (
     GATE,

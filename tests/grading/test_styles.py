@@ -6,7 +6,7 @@ import pytest
 
 from pytest_llmmath import grade, strategies
 from pytest_llmmath.grading import equivalent, extract
-from pytest_llmmath.sampling import sample
+from pytest_llmmath.problems.sampling import sample
 
 from .cases import PRODUCT, SHOP, cases
 

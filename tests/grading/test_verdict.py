@@ -12,7 +12,7 @@ import pytest
 from pytest_llmmath import Grade, Result, grade
 from pytest_llmmath.errors import InputError
 from pytest_llmmath.grading import graded
-from pytest_llmmath.problem import UNANSWERABLE
+from pytest_llmmath.problems import UNANSWERABLE
 
 # Model-labelled, and written for this project.
 TRAPS = [

@@ -3,7 +3,7 @@
 from functools import cache
 
 from pytest_llmmath import sample
-from pytest_llmmath.sampling import recipe_of
+from pytest_llmmath.problems.sampling import recipe_of
 from pytest_llmmath.strategies import FAMILIES
 
 

@@ -6,7 +6,7 @@ from hypothesis import find, settings
 
 from pytest_llmmath import sample
 from pytest_llmmath.errors import KnobError
-from pytest_llmmath.sampling import TooFewProblems
+from pytest_llmmath.problems.sampling import TooFewProblems
 from pytest_llmmath.strategies import arithmetic
 
 from .readers.algebra import arithmetic as solved

@@ -17,8 +17,8 @@ from hypothesis.errors import UnsatisfiedAssumption
 
 from pytest_llmmath import grade, sample, strategies
 from pytest_llmmath.errors import KnobError
+from pytest_llmmath.problems.sampling import Pick, recipe_of
 from pytest_llmmath.reports.gallery import describe
-from pytest_llmmath.sampling import Pick, recipe_of
 from pytest_llmmath.strategies import FAMILIES
 
 from .readers import READERS, brute_force

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_llmmath import sample
 from pytest_llmmath.errors import KnobError
-from pytest_llmmath.sampling import recipe_of
+from pytest_llmmath.problems.sampling import recipe_of
 from pytest_llmmath.strategies import FAMILIES
 
 from .support import across_levels

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_llmmath import sample, strategies
 from pytest_llmmath.errors import KnobError
-from pytest_llmmath.sampling import label, recipe_of
+from pytest_llmmath.problems.sampling import label, recipe_of
 
 pytest.importorskip("reasoning_gym", reason="it needs the extra [gym]")
 

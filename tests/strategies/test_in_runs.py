@@ -8,10 +8,10 @@ import pytest
 
 from pytest_llmmath import Model, Problem, evaluate, sample, strategies
 from pytest_llmmath.cli import main
+from pytest_llmmath.engine.sources import resolve
 from pytest_llmmath.reports.render.terminal import terminal
 from pytest_llmmath.reports.searches import mistakes
 from pytest_llmmath.runs import read_run
-from pytest_llmmath.sources import resolve
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

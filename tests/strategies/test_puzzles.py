@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import Matrix, linsolve, symbols
 
 from pytest_llmmath import grade, sample
-from pytest_llmmath.problem import UNANSWERABLE
+from pytest_llmmath.problems import UNANSWERABLE
 from pytest_llmmath.strategies import linear_systems, unanswerable
 
 from .readers import puzzles

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...problem import Problem, Tag, answer_text
+from ...problems import Problem, Tag, answer_text
 from ...records import Result
 from ...text import counted, one_line
 from .. import names

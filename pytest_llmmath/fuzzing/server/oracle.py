@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from ... import grading
 from ...models.chat import Reply
-from ...problem import Problem
-from ...symptoms import SYMPTOMS, symptoms_of
+from ...problems import Problem
+from ...replies.symptoms import SYMPTOMS, symptoms_of
 from .questions import OWN
 from .repro import answer_in, holds, is_number, numbers
 from .rounds import RoundRequest

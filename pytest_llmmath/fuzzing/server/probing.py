@@ -16,7 +16,7 @@ from ...methods.base import together
 from ...models import chat
 from ...models.chat import Reply, Request
 from ...models.params import with_token_limit
-from ...sampling import HashPick
+from ...problems.sampling import HashPick
 from .oracle import CRASH, LEAK, REFUSED, WRONG, Observation, Oracle
 from .questions import ProbeQuestion, Questions
 from .repro import spelled, tag

@@ -8,8 +8,8 @@ from decimal import Decimal
 from itertools import count, cycle, islice
 
 from ...errors import InputError
-from ...problem import Problem
-from ...sampling import HashPick, Pick, Problems, draws
+from ...problems import Problem
+from ...problems.sampling import HashPick, Pick, Problems, draws
 from .repro import is_number
 
 FORMS = ("plain", "zeros inside", "negative", "decimal", "whole decimal")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, count
 from typing import Any, TypeAlias
 
-from ...prompts import filler
+from ...problems.prompts import filler
 from .questions import OWN, ProbeQuestion
 from .repro import is_number
 from .traffic import PARAMETERS, Traffic

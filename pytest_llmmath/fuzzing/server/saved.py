@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from ...errors import InputError
 from ...records.codec import from_json, to_json
-from ...symptoms import SYMPTOMS
+from ...replies.symptoms import SYMPTOMS
 from ..saved import SavedFile
 from .findings import ServerFault
 from .oracle import SIGNS

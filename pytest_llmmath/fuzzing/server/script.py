@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ... import reasoning, symptoms
+from ...replies import reasoning, symptoms
 from . import repro
 from .findings import ServerFaults
 

@@ -10,8 +10,8 @@ from typing import Any
 from ...errors import InputError, OutOfCalls, RunStopped, check_count
 from ...models.chat import Reply, Request
 from ...models.params import TOKEN_LIMITS, flattened, token_limit
-from ...sampling import Problems
-from ...symptoms import SYMPTOMS
+from ...problems.sampling import Problems
+from ...replies.symptoms import SYMPTOMS
 from ...text import one_line
 from .calibrating import Calibration, calibrate
 from .findings import EITHER, ServerFault, ServerFaults

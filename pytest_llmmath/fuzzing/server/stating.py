@@ -6,7 +6,7 @@ from typing import Any
 
 from ...models.protocols import body_fields
 from ...models.secrets import redact_values
-from ...symptoms import SYMPTOMS
+from ...replies.symptoms import SYMPTOMS
 from ...text import counted, one_line
 from .findings import EITHER, SERVER, FailedRequest, ServerFault
 from .investigating import Confirmed

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import count, product
 from typing import Any
 
-from ...sampling import HashPick, Pick
+from ...problems.sampling import HashPick, Pick
 from ...text import counted
 from ..choices import Choice, Drawn
 from .questions import FORMS

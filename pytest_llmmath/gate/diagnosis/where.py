@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import NormalDist, fmean
 from typing import NamedTuple, TypeAlias
 
-from ...problem import Tag
+from ...problems import Tag
 from ...records import Result
 from ...stats.fisher import fisher
 from ...text import one_line

@@ -8,7 +8,7 @@ picks among the `values` of a sentence. The ordered `rules` then decide, and lea
 import re
 
 from ...errors import InputError
-from ...reasoning import reads_as_thinking
+from ...replies.reasoning import reads_as_thinking
 from ..question import Question, numbers_in
 from .candidates import Candidates
 from .declining import only_restates

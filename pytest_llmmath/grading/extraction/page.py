@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from ...reasoning import thoughts
+from ...replies.reasoning import thoughts
 from ..question import Question
 
 _LOOKALIKES = str.maketrans("＋＝－‐‑‒﹣％．\u00a0\u2009\u202f", "+=-----%.   ")

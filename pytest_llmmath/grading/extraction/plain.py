@@ -2,7 +2,7 @@
 
 import re
 
-from ...reasoning import thoughts
+from ...replies.reasoning import thoughts
 from ..languages import ANSWER_WORDS
 from ..question import Question
 from .page import Extraction, Page

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...sampling import described, guarded
+from ...problems.sampling import described, guarded
 from ...text import one_line
 from ..chat import CRASH, Message, Reply, Request
 from ..faults import Fault, Kind

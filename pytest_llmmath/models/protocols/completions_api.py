@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...reasoning import split_reasoning
+from ...replies.reasoning import split_reasoning
 from ..chat import Message, Reply, Request
 from ..faults import rejected_parameter
 from ..params import COMPLETION_TOKENS, TOKEN_LIMITS, flattened, token_limit

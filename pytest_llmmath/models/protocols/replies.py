@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...reasoning import split_reasoning
 from ...records import CUT_OFF
+from ...replies.reasoning import split_reasoning
 from ...text import one_line
 from ..chat import Reply
 from ..secrets import hide_known

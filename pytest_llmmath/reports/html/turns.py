@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...grading import extract
-from ...reasoning import thoughts
 from ...records import Result
+from ...replies.reasoning import thoughts
 from ..layout import dollars
 from ..plots.canvas import number, short
 from .overview import OUTCOME_NAMES, spelled

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
-from ...problem import Problem
+from ...problems import Problem
 from .calculations import OPERATORS, Calculation, Number, Refusal, plain
 from .mentions import Mention, capacities, implied, mentions
 

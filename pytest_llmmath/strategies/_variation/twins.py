@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from ...problem import Problem, answer_text
-from ...sampling import Pick
+from ...problems import Problem, answer_text
+from ...problems.sampling import Pick
 from .calculations import Number, Refusal, plain
 from .templates import Template
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import TYPE_CHECKING
 
-from .errors import InputError
-from .records import Header, RunFile, read_run_file, write_run
-from .stats.score import Score
+from ..errors import InputError
+from ..records import Header, RunFile, read_run_file, write_run
+from ..stats.score import Score
 
 if TYPE_CHECKING:
-    from .gate import Comparison
+    from ..gate import Comparison
 
 __all__ = ["Run", "read_run", "write_run"]
 
@@ -46,8 +46,8 @@ class Run(RunFile):
         return Score(self.measured)
 
     def __repr__(self) -> str:
-        from .reports.render.terminal import terminal
-        from .reports.summary import printed
+        from ..reports.render.terminal import terminal
+        from ..reports.summary import printed
 
         return terminal(printed(self, self.comparison)) or "The run has no results."
 

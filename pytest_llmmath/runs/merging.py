@@ -8,10 +8,11 @@ from dataclasses import replace
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
-from .errors import InputError
-from .gate.policy import Policy
-from .gate.wording import listed
-from .records import (
+from ..errors import InputError
+from ..gate.policy import Policy
+from ..gate.wording import listed
+from ..grading.regrading import under_one_grader
+from ..records import (
     INTERRUPTED,
     End,
     Header,
@@ -23,9 +24,8 @@ from .records import (
     first_unlike,
     row_of,
 )
-from .regrading import under_one_grader
-from .stats.totals import known_sum
-from .text import counted
+from ..stats.totals import known_sum
+from ..text import counted
 
 _SUMMED = (*Usage.ALWAYS, "unmetered", "unconfirmed", "passed_over", "shared_seed")
 # What a finding is about. A second finding about the same thing would count twice in a report.

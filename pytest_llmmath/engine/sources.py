@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
 
-from .errors import InputError
-from .notes import Option
-from .sampling import Problems, as_problems, guarded, is_strategy
-from .text import literal
+from ..errors import InputError
+from ..notes import Option
+from ..problems.sampling import Problems, as_problems, guarded, is_strategy
+from ..text import literal
 
 Copies: TypeAlias = Sequence[tuple[str | None, str]]
 """Files on disk by the name of their benchmark, or by None where a run has only one."""
@@ -23,7 +23,7 @@ _OF_A_DATA_SET = ("varied", "originals", "twins")
 
 def resolve(spec: str, knobs: Iterable[str] = (), copies: Copies = ()) -> Problems:
     """The strategy or data set that `spec` names. `knobs` holds ``KEY=VALUE`` texts."""
-    from .strategies import FAMILIES, lifted, reasoning_gym, varied
+    from ..strategies import FAMILIES, lifted, reasoning_gym, varied
 
     name, _, inline = spec.partition(":")
     if name in FAMILIES:
@@ -45,7 +45,7 @@ def resolve(spec: str, knobs: Iterable[str] = (), copies: Copies = ()) -> Proble
         return _users_own(file, attribute, _parsed(knobs))
     if spec.endswith(".py"):
         raise InputError(f"say which family of the file to use, as in {spec}::NAME.")
-    from . import benchmarks, datasets
+    from .. import benchmarks, datasets
 
     if _benchmark_in(spec):
         return benchmark(_with_options(spec, _split(knobs)), copies)
@@ -60,7 +60,7 @@ def resolve(spec: str, knobs: Iterable[str] = (), copies: Copies = ()) -> Proble
 
 def benchmark(spec: str, copies: Copies, otherwise: Any = None) -> Problems:
     """A benchmark from its `copies` if it has any, or else from `otherwise` or the hub."""
-    from . import benchmarks
+    from .. import benchmarks
 
     owners = None, benchmarks.named(spec).name
     return benchmarks.load(spec, [path for owner, path in copies if owner in owners] or otherwise)
@@ -78,7 +78,7 @@ def check_copies(specs: Iterable[str], copies: Copies) -> None:
 
 def _benchmark_in(spec: str) -> str | None:
     """A file wins over a benchmark of its name. A folder, where its copy often lies, does not."""
-    from . import benchmarks
+    from .. import benchmarks
 
     spec = _inner(spec)
     found = None if os.path.isfile(file_of(spec)) else benchmarks.find(spec)

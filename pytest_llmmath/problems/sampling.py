@@ -20,9 +20,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union, overload
 from weakref import WeakKeyDictionary
 
-from .errors import MOST_RESULTS, InputError, KnobError, LLMMathError
-from .problem import Problem
-from .text import counted
+from ..errors import MOST_RESULTS, InputError, KnobError, LLMMathError
+from ..text import counted
+from . import Problem
 
 if TYPE_CHECKING:  # a data set is scored without Hypothesis, which is slow to import
     from hypothesis.strategies import DrawFn, SearchStrategy

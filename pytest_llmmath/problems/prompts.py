@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
-from .errors import InputError
-from .notes import Option
-from .problem import Problem
+from ..errors import InputError
+from ..notes import Option
+from . import Problem
 from .sampling import HashPick
 
 SHOT_STYLES = ("turns", "text")

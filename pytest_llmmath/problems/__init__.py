@@ -11,8 +11,8 @@ from fractions import Fraction
 from string import ascii_uppercase
 from typing import Any, NoReturn, TypeAlias
 
-from .errors import InputError
-from .text import digits
+from ..errors import InputError
+from ..text import digits
 
 Tag: TypeAlias = str | int | float | bool | None
 

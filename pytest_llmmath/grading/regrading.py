@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .errors import InputError
-from .grading import VERSION, Grader, graded
-from .problem import OWN_SCORER
-from .records import Regraded, Result, RunFile
+from ..errors import InputError
+from ..problems import OWN_SCORER
+from ..records import Regraded, Result, RunFile
+from . import VERSION, Grader, graded
 
 
 @dataclass(frozen=True)
