@@ -1,4 +1,4 @@
-"""Keep text from a model or a user inert, wherever it is shown."""
+"""Keep text from a model or a user inert, and word the counts and lists that messages share."""
 
 import ast
 import csv
@@ -100,3 +100,25 @@ def digits(number: int) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """``"1 call"``, ``"2,000 calls"``."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """``a, b, c and 4 more``, each name once."""
+    distinct = [one_line(name, 160) for name in dict.fromkeys(names)]
+    rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + rest
+
+
+def round_points(share: float, digits: int = 3) -> str:
+    """``3 points``, ``1 point``, ``0.5 points``: a size that someone chose."""
+    number = f"{round(100 * share, digits):g}"
+    return f"{number} point{'s' * (number != '1')}"
+
+
+def points(share: float) -> str:
+    """``2.7 points``: a size that was measured."""
+    return f"{100 * share:.1f} points"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"

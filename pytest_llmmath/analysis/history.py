@@ -14,13 +14,12 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from ..errors import InputError
 from ..gate.pairing import without_folder
-from ..gate.wording import listed, p_value, points
 from ..grading.regrading import under_one_grader
 from ..records import Result, RunFile
 from ..stats.changes import Change, find_changes
 from ..stats.paired import difference
 from ..stats.score import Score
-from ..text import counted
+from ..text import counted, listed, p_value, points
 from .factors import FIELDS
 
 Order: TypeAlias = Literal["model", "file", "time", "given"]

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
-from ..gate.wording import listed
 from ..grading.regrading import under_one_grader
 from ..records import Result, RunFile, difference, row_of, to_line, without_copies
 from ..stats.paired import setting_of
-from ..text import counted
+from ..text import counted, listed
 from .history import Curve, history, require_unstopped, short_paths, stopped_note
 
 

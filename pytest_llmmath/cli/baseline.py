@@ -8,9 +8,8 @@ from pathlib import Path
 from ..errors import InputError
 from ..files import is_run_file
 from ..gate.recording import record_baseline
-from ..gate.wording import listed
 from ..records import RunFile, read_run_file
-from ..text import counted, for_terminal
+from ..text import counted, for_terminal, listed
 from .options import RUN_ENDINGS, check_out, option
 
 

@@ -4,10 +4,9 @@ import argparse
 
 from ..errors import InputError, LLMMathError
 from ..files import is_run_file
-from ..gate.wording import listed
 from ..records import read_run_file, write_run
 from ..runs.merging import merge
-from ..text import counted, for_terminal
+from ..text import counted, for_terminal, listed
 from .options import RUN_ENDINGS, check_out, option
 
 _REPLACED = "this is an earlier merge, and the one that was to replace it was refused"

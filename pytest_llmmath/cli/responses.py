@@ -18,7 +18,6 @@ from ..engine.sources import names_in
 from ..engine.user_code import grader_settings
 from ..errors import InputError
 from ..files import is_run_file
-from ..gate.wording import listed
 from ..grading import Grader
 from ..grading.regrading import Regrader
 from ..notes import Note
@@ -27,7 +26,7 @@ from ..records import Result, RunFile, read_run_file
 from ..reports.document import Document, unwrapped
 from ..reports.regrading import VerdictChanges
 from ..settings import amount, ratio, whole_number
-from ..text import counted
+from ..text import counted, listed
 from .options import option
 
 TABLE_OPTIONS = ("response", "answer", "question", "decimal", "encoding", "sheet")

@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..grading.regrading import with_current_grader
 from ..notes import FrontEnd, Note, Option
 from ..records import Folder, Header, Regraded, Result, RunFile, read_run_file
+from ..text import listed
 from .grounds import require_sound
 from .pairing import cell_of, owners, without_folder
 from .policy import Policy
-from .wording import listed
 
 
 def load_baseline(path: str | os.PathLike[str], models: Collection[str] | None = None) -> RunFile:

@@ -14,7 +14,7 @@ from ..grading import Grader
 from ..grading.regrading import with_current_grader
 from ..notes import Note, Option
 from ..records import Header, Result, RunFile
-from ..text import counted
+from ..text import counted, p_value, points
 from . import fixed, sequential
 from .baseline import check_seed, load_baseline, recording_command
 from .diagnosis import Diagnosis, diagnose
@@ -26,7 +26,6 @@ from .pairing import Pair, figures, pair_up
 from .policy import EARLY_SHARE, Alpha, Policy
 from .regrading import NOT_AT_HAND, grading_of, judged_alike, regraded
 from .verdict import Comparison, Flip, Judged
-from .wording import p_value, points
 
 
 def compare(

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from ..errors import InputError
 from ..notes import Note, Option
 from ..records import RunFile, Selected
-from ..text import counted, one_line
+from ..text import counted, listed, one_line
 from .pairing import Attempts, Pair, Pairing, Unpaired, first_of, owners, without_folder
-from .wording import listed
 
 UPDATE = Option("baseline_update")
 NOTHING_SHARED = (

@@ -11,7 +11,7 @@ from ..grading import Grader
 from ..notes import Note, Option
 from ..records import Header, Result, Row, RunFile, Selected, common_seed, row_of
 from ..stats.betting import Terms, fewest_to_pass
-from ..text import counted
+from ..text import counted, round_points
 from .baseline import check_seed, load_baseline, seems_to_have
 from .comparison import compare, order_for
 from .grounds import NOTHING_SHARED, is_sample, no_baseline, other_problems
@@ -34,7 +34,6 @@ from .rule import CellPlan, Rule
 from .sequential import SequentialRule, for_rounds, terms_for
 from .sizing import MOST_VARIANCE, Record, SizingRule, attempts_needed, first_stage
 from .verdict import Comparison
-from .wording import round_points
 
 _USUAL_VARIANCE = 0.065  # of a reply at a temperature of 0.7 or 1, in real models on MATH-500
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..records import Result, Row, RunFile, prompt_digest
-from ..text import counted, one_line
+from ..text import counted, listed, one_line
 from .grounds import whole
 from .pairing import Pair, Pairing
 from .policy import Policy
-from .wording import listed
 
 
 def notes_on(baseline: RunFile, run: RunFile, pairing: Pairing, policy: Policy) -> Iterator[str]:

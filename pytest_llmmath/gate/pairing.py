@@ -12,8 +12,8 @@ from ..errors import InputError
 from ..notes import Note, Option
 from ..records import Folder, Result, Row, RunFile, Selected, row_of
 from ..stats.paired import Paired, paired
+from ..text import listed
 from .policy import Policy, Target
-from .wording import listed
 
 Attempts: TypeAlias = dict[str, list[Result]]
 """The attempts at each problem, by problem id."""

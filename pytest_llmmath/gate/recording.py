@@ -27,13 +27,12 @@ from ..records import (
 )
 from ..stats.paired import difference
 from ..stats.score import Z95, Score
-from ..text import counted
+from ..text import counted, listed
 from .baseline import files_in, home_of, load_baseline
 from .grounds import never_asked, require_sound
 from .health import rise_between
 from .pairing import cell_of, without_folder
 from .pooled import lines_of, pooled
-from .wording import listed
 
 _LOCK_SECONDS = 120
 _MOST_SHOWN = 10

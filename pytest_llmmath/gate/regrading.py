@@ -10,9 +10,8 @@ from ..grading.judged import by_rules, settings_of
 from ..grading.regrading import graded_as, needs_only_ends
 from ..problems import OWN_SCORER
 from ..records import Result
-from ..text import counted
+from ..text import counted, listed
 from .pairing import Attempts, Pair
-from .wording import listed
 
 NOT_AT_HAND = (
     "was graded differently, and cannot be graded again: the run's own grader is not at hand, as "

@@ -13,7 +13,7 @@ from ..records import Result
 from ..stats.betting import Answer, RuleOut, Terms
 from ..stats.score import Interval
 from ..stats.wobble import wobble
-from ..text import counted
+from ..text import counted, round_points
 from .grounds import whole
 from .health import Watch
 from .pairing import Attempts, Pair, figures
@@ -22,7 +22,6 @@ from .regrading import outcome_of
 from .rule import Attempt, CellPlan, Rule, shuffled
 from .sizing import ENOUGH, Record, own_error
 from .verdict import Decision, Judged, Point, Verdict
-from .wording import round_points
 
 # One attempt a problem shows no noise. Two runs are then expected to disagree on this share of the
 # problems that they would if every problem were a toss of the same coin.

@@ -8,9 +8,8 @@ from ..analysis import Analysis, Breakdown, GroupMean, GroupPair, Positions, Thr
 from ..analysis.factors import by_family
 from ..analysis.metrics import Metric
 from ..analysis.pairs import Tested
-from ..gate.wording import listed
 from ..stats.score import Interval, Score
-from ..text import counted
+from ..text import counted, listed
 from .document import Bullets, Document, Section, Styled, Table, Text
 from .findings import amount, conclusion, number, p_value, tag_value
 from .layout import NONE, bounds, percent, signed

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
 from ..gate import Comparison, Flip, Judged
-from ..gate.wording import listed, points, round_points
 from ..notes import Note, Option
 from ..records import Result
 from ..stats.power import POWER
-from ..text import counted, shortened
+from ..text import counted, listed, points, round_points, shortened
 from .document import (
     Bar,
     Bullets,

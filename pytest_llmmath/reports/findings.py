@@ -7,8 +7,7 @@ from dataclasses import replace
 from ..analysis import Analysis, Breakdown, GroupPair, Positions, Threshold, Trend
 from ..analysis.metrics import Metric
 from ..analysis.pairs import Tested
-from ..gate.wording import listed
-from ..text import counted
+from ..text import counted, listed
 from .layout import percent
 
 

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..analysis.history import Curve, History
-from ..gate.wording import points
 from ..stats.paired import difference
-from ..text import counted
+from ..text import counted, points
 from .document import Bar, Document, Section, Styled, Table, Text, Tone
 from .layout import NONE, bounds, count, percent, signed
 

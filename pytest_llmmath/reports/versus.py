@@ -9,10 +9,9 @@ from typing import Any
 
 from ..analysis.lengths import Lengths, by_length, characters
 from ..analysis.versus import Matchup, Versus
-from ..gate.wording import listed
 from ..stats.score import Score
 from ..stats.totals import per_reply
-from ..text import counted, shortened
+from ..text import counted, listed, shortened
 from .document import Bullets, Document, Section, Styled, Table, Text
 from .layout import NONE, count, dollars, percent, signed, span, tokens
 

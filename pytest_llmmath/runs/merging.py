@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..gate.policy import Policy
-from ..gate.wording import listed
 from ..grading.regrading import under_one_grader
 from ..records import (
     INTERRUPTED,
@@ -25,7 +24,7 @@ from ..records import (
     row_of,
 )
 from ..stats.totals import known_sum
-from ..text import counted
+from ..text import counted, listed
 
 _SUMMED = (*Usage.ALWAYS, "unmetered", "unconfirmed", "passed_over", "shared_seed")
 # What a finding is about. A second finding about the same thing would count twice in a report.

@@ -7,10 +7,9 @@ from itertools import starmap
 from statistics import fmean, median, stdev
 
 from ...records import Result
-from ...text import counted, one_line
+from ...text import counted, listed, one_line
 from ..notes import changed_parameters, changed_prompt
 from ..pairing import Pair
-from ..wording import listed
 from .how import Manner
 
 _CHANCE = 0.001
