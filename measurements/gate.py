@@ -6,6 +6,10 @@ The chances are in gate/ under LLMMATH_DATA, and the replies are simulated from 
 records a new baseline and gates it with the gate's own rules, at the default error rates and with
 16 requests in flight, where wrong replies are slower. Exits 1 on a missed target. gate_plain.py
 measures the gate that has no drop to rule out.
+
+Only the models that score above 60% are used: seven on MATH-500, and 14 on GSM8K, whose chances
+rest on only 2 to 13 attempts. All calls count, also those in flight at the verdict. With --wobble,
+the recording and each gate shift as a whole, with that standard deviation.
 """
 
 import argparse

@@ -4,6 +4,19 @@ python measurements/grading.py DATA [--sets traps gsm8k] [--ours-only] [--disagr
 
 DATA holds grading/, responses/ and red-teaming/. Install math-verify for its rows.
 --disagreements never prints a held-out case.
+
+In `reasoning-models` the labels are GPT-4o's, or for s1.1 those of its last box. `frontier` is
+labelled only where Qwen's rule credits a reply. `processbench` has open models on four benchmarks,
+`student-prose` solutions with no marker, `mathvista` Bard and GPT-4, `two-unknowns` ChatGPT on
+DRAW-1K, and `reported` faults from bug reports. `traps`, `recorded-hard` and `hardverify` were
+chosen to be hard. No other grader is compared on the sets from which disputed rows were left out,
+since that flatters us.
+
+We dispute some labels. In `frontier`, lines 38 and 721 box other values than their references. In
+`reasoning-models`, lines 164 and 745 end in the reference, line 876 ends in another number, and
+line 35 gives no answer. `two-unknowns` rejects three replies that state both values, `hardverify`
+the right roots in another order, and `qwen-math` a time or a number that differs only in its LaTeX.
+In six GSM8K cases the "A:" line has only the thousands of the right result.
 """
 
 import argparse

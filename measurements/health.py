@@ -3,6 +3,11 @@
 python measurements/health.py alarms [TRIALS]      false alarms of the health test alone
 python measurements/health.py causes [SEEDS]       planted faults, through the real gate
 python measurements/health.py three-bit DATA [SEEDS]   real replies, replayed through it
+
+`alarms` gives an unchanged model a symptom on 2% or 30% of its replies, spread evenly or on a few
+prone problems, over one round or three. `causes` asks 200 problems, with a drop to rule out and
+without one. `three-bit` has one request in flight, and rules out 6 points, the least that its 50
+problems can. It also counts each problem four times, which overstates what the baseline knows.
 """
 
 import json

@@ -10,6 +10,9 @@ dict ``FAULTS``; the default is tests.support.engine_faults.
 
 ``llama`` runs ``llmmath fuzz-server OPTIONS`` on the llama-server that is on the path, with
 SmolLM2-135M-Instruct in four slots, and a limit of 24 tokens on replies.
+
+The simulated engine varies its wording, always gets one problem in ten wrong, and slips on 1% of
+the rest.
 """
 
 import argparse
