@@ -1,13 +1,50 @@
-"""Write a file whole or not at all, and tell a run file, which nothing may replace unasked."""
+"""Read a user's text, write a file whole or not at all, and tell a run file from others."""
 
+import io
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import InputError
 
-_RUN_HEADER = (rb'^{.*"type"\s*:\s*"run"', rb'"format"\s*:')
+_RUN_HEADER = (r'^{.*"type"\s*:\s*"run"', r'"format"\s*:')
+
+
+def as_text(
+    file: io.BufferedReader, encoding: str | None = None, errors: str = "strict"
+) -> io.TextIOWrapper:
+    """The one place where a user's bytes become text, with ``\\n`` for every kind of line end.
+
+    UTF-8, UTF-16 and UTF-32 show themselves. No other encoding is guessed, since the byte for ³
+    in one is a letter in the next, and a garbled question would be paid for and scored.
+    """
+    return io.TextIOWrapper(file, encoding or json.detect_encoding(file.peek(4)), errors)
+
+
+def numbered_lines(
+    path: str | os.PathLike[str], fix: str = "Restore it, or save it as UTF-8."
+) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank. `fix` is the advice for a file that is not text."""
+    try:
+        with open(path, "rb") as file, as_text(file) as text:
+            yield from ((number, line) for number, line in enumerate(text, 1) if line.strip())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. ", fix) from None
+
+
+def is_run_file(path: str | os.PathLike[str]) -> bool:
+    """Whether `path` starts as a run file does. Even a damaged one must not be replaced unasked."""
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return False
+    with suppress(OSError), open(path, "rb") as file, as_text(file, errors="replace") as text:
+        first_line = text.read(2**20).lstrip().partition("\n")[0]
+        return all(re.search(mark, first_line) for mark in _RUN_HEADER)
+    return False
 
 
 def write_whole(path: str | os.PathLike[str], parts: str | Iterable[str]) -> None:
@@ -34,19 +71,6 @@ def write_whole(path: str | os.PathLike[str], parts: str | Iterable[str]) -> Non
 def write_csv(path: str | os.PathLike[str], text: str) -> None:
     # Without the byte-order mark, Excel garbles every sign outside ASCII.
     write_whole(path, text if text.isascii() else f"\ufeff{text}")
-
-
-def is_run_file(path: str | os.PathLike[str]) -> bool:
-    """Whether `path` starts as a run file does. It may still be damaged."""
-    if not os.path.isfile(path):  # a pipe can be read only once
-        return False
-    try:
-        with open(path, "rb") as file:
-            start = file.read(2**20)
-    except OSError:
-        return False
-    first_line = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n").partition(b"\n")[0]
-    return all(re.search(mark, first_line) for mark in _RUN_HEADER)
 
 
 def _write(path: Path, parts: str | Iterable[str]) -> None:

@@ -44,7 +44,7 @@ def test_a_run_survives_its_file(path):
     assert read_run(path) == run
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_the_least_that_another_program_may_write(path, encoding):
     path.write_text(HEADER + "\n" + line(answer=4, later="ignored"), encoding, newline="\r\n")
     run = read_run(path)

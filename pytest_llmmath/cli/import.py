@@ -13,9 +13,9 @@ from typing import Any
 from .._version import __version__
 from ..datasets.responses import SavedResponse
 from ..errors import InputError
-from ..files import is_run_file, write_whole
+from ..files import is_run_file, numbered_lines, write_whole
 from ..grading import VERSION
-from ..records import End, Header, numbered_lines, to_line
+from ..records import End, Header, to_line
 from ..reports.document import unwrapped
 from ..reports.regrading import VerdictChanges
 from .options import RUN_ENDINGS, check_out, option, show

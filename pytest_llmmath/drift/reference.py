@@ -10,8 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import InputError
-from ..files import write_whole
-from ..records import numbered_lines
+from ..files import numbered_lines, write_whole
 from .divergence import Steps, WrittenToken, divergences
 
 FORMAT = 2

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from ..errors import InputError
-from ..files import write_whole
+from ..files import numbered_lines, write_whole
 from ..problems import Problem, answer_text
-from ..records import numbered_lines, to_line
+from ..records import to_line
 from ..records.codec import from_json
 
 FORMAT = 1

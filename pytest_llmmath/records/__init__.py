@@ -2,7 +2,7 @@
 
 from .copies import without_copies
 from .experiment import Row, common_seed, difference, first_unlike, prompt_digest, row_of
-from .io import numbered_lines, read_run_file, to_line, write_run
+from .io import read_run_file, to_line, write_run
 from .result import BY_ATTEMPT, CUT_OFF, FILTERED, OUTCOMES, Outcome, Result, cluster_of
 from .run_file import (
     INTERRUPTED,
@@ -39,7 +39,6 @@ __all__ = [
     "common_seed",
     "difference",
     "first_unlike",
-    "numbered_lines",
     "prompt_digest",
     "read_run_file",
     "row_of",

@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
-from ..files import write_whole
+from ..files import numbered_lines, write_whole
 from ..notes import Note, Option
 from .codec import from_json
 from .result import BY_ATTEMPT, Result
@@ -31,7 +31,7 @@ def write_run(run: RunFile, path: str | os.PathLike[str]) -> None:
 def read_run_file(path: str | os.PathLike[str]) -> RunFile:
     """Read a run file, or raise `InputError` with the line and the cause."""
     run: RunFile | None = None
-    for number, line in numbered_lines(path):
+    for number, line in numbered_lines(path, _FIX + _IMPORT):
         try:
             record = json.loads(line)
             if not isinstance(record, dict):
@@ -49,21 +49,6 @@ def read_run_file(path: str | os.PathLike[str]) -> RunFile:
     if run is None:
         raise InputError(f"{path} is empty. ", _FIX)
     return run
-
-
-def numbered_lines(path: str | os.PathLike[str]) -> Iterator[tuple[int, str]]:
-    try:
-        with open(path, "rb") as raw:
-            start = raw.read(4)
-        if start in (b"PK\x03\x04", b"PAR1"):
-            raise InputError(f"{path} is an archive or a Parquet file, and not text.{_IMPORT}")
-        utf16 = start[:2] in (b"\xff\xfe", b"\xfe\xff")  # as PowerShell redirects
-        with open(path, encoding="utf-16" if utf16 else "utf-8-sig") as file:
-            yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Restore it, or save it as UTF-8.") from None
 
 
 def _header(record: dict[str, Any]) -> Header:
