@@ -36,13 +36,13 @@ def page():
 
 def stub():
     """What a type checker should know of `strategies`, which finds its families as it runs."""
-    homes = {name: name for name in FAMILIES}
-    homes |= {"reasoning_gym": "gym", "lifted": "varied", "varied": "varied"}
+    homes = {name: f"families.{name}" for name in FAMILIES}
+    homes |= {"reasoning_gym": "_gym", "lifted": "_variation", "varied": "_variation"}
     imports = sorted(f"from .{home} import {name} as {name}\n" for name, home in homes.items())
     return (
-        "# Written by docs/generate.py.\n\n"
-        "from ..sampling import Family\nfrom . import changes as changes\n"
-        f"{''.join(imports)}\nFAMILIES: dict[str, Family]\n"
+        "# Written by docs/generate.py.\n\nfrom collections.abc import Mapping\n\n"
+        "from ..problems.sampling import Family\nfrom . import changes as changes\n"
+        f"{''.join(imports)}\nFAMILIES: Mapping[str, Family]\n"
     )
 
 

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
 
+from .. import strategies
 from ..errors import InputError
 from ..notes import Option
 from ..problems.sampling import Problems, as_problems, guarded, is_strategy
+from ..strategies import FAMILIES
 from ..text import literal
 
 Copies: TypeAlias = Sequence[tuple[str | None, str]]
@@ -23,8 +25,6 @@ _OF_A_DATA_SET = ("varied", "originals", "twins")
 
 def resolve(spec: str, knobs: Iterable[str] = (), copies: Copies = ()) -> Problems:
     """The strategy or data set that `spec` names. `knobs` holds ``KEY=VALUE`` texts."""
-    from ..strategies import FAMILIES, lifted, reasoning_gym, varied
-
     name, _, inline = spec.partition(":")
     if name in FAMILIES:
         values = _parsed([*filter(None, inline.split(",")), *knobs])
@@ -33,12 +33,12 @@ def resolve(spec: str, knobs: Iterable[str] = (), copies: Copies = ()) -> Proble
         return FAMILIES[name](**values)
     if name == "gym" and inline:
         dataset, *settings = inline.split(",")
-        return reasoning_gym(dataset, **_parsed([*filter(None, settings), *knobs]))
+        return strategies.reasoning_gym(dataset, **_parsed([*filter(None, settings), *knobs]))
     if name in _OF_A_DATA_SET and inline:
         source = resolve(inline, knobs, copies)
         if name == "varied":
-            return varied(source)  # type: ignore[arg-type]
-        found = lifted(source)  # type: ignore[arg-type]
+            return strategies.varied(source)  # type: ignore[arg-type]
+        found = strategies.lifted(source)  # type: ignore[arg-type]
         return found.originals if name == "originals" else found.twins()
     file, marker, attribute = spec.rpartition("::")
     if marker and file.endswith(".py"):

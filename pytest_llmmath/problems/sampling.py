@@ -121,18 +121,16 @@ class Recipe:
     """A family with its knobs set: what stands behind a strategy.
 
     Attributes:
+        name: It seeds the problems, so a released family's never changes.
         knob: The knob that makes problems harder, if the family has one.
         levels: That knob's values, easiest first.
     """
 
+    name: str
     function: Callable[..., Problem]
     knobs: Mapping[str, Any]
     knob: str | None = None
     levels: Sequence[int] = ()
-
-    @property
-    def name(self) -> str:
-        return self.function.__name__
 
     @property
     def label(self) -> str:
@@ -210,7 +208,7 @@ def family(
         for parameter in parameters:
             if parameter.kind is parameter.VAR_KEYWORD:
                 given_knobs.update(given_knobs.pop(parameter.name, {}))
-        recipe = Recipe(function, given_knobs, knob, levels)
+        recipe = Recipe(function.__name__, function, given_knobs, knob, levels)
         if given_knobs:
             _check_knobs(recipe)
         return recipe.strategy()

@@ -1,9 +1,11 @@
-"""The people and things that stories are about.
+"""The people and things that stories are about, and the English for numbers.
 
 Problems index into these lists, so adding, removing or moving an entry changes released families.
 No name is also a common English word, so a name can be found and replaced in any question.
 """
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -84,11 +86,48 @@ THINGS = tuple(
 )
 
 _PLACES = {person.name: place for place, person in enumerate(PEOPLE)}
+CAPITALISED = re.compile(r"\b[A-Z][a-z]+\b")
 
 
 def stand_in(person: Person) -> Person:
     """Someone else with the same pronouns. No two people have the same stand-in."""
     return PEOPLE[(_PLACES[person.name] + 74) % len(PEOPLE)]
+
+
+def renamed(text: str, swaps: Mapping[str, str]) -> str:
+    return CAPITALISED.sub(lambda found: swaps.get(found[0], found[0]), text)
+
+
+_SMALL = """
+    zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen
+"""
+_ONES = _SMALL.split()
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_SCALES = (
+    (10**12, "trillion"),
+    (10**9, "billion"),
+    (10**6, "million"),
+    (10**3, "thousand"),
+    (10**2, "hundred"),
+)
+NUMBER_WORDS = (*_ONES, *_TENS, *(name for _, name in _SCALES))
+SHARES = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth"}
+
+
+def in_words(number: int) -> str:
+    for size, name in _SCALES:
+        if number >= size:
+            rest = f" {in_words(number % size)}" if number % size else ""
+            return f"{in_words(number // size)} {name}{rest}"
+    if number < 20:
+        return _ONES[number]
+    return _TENS[number // 10 - 2] + (f"-{_ONES[number % 10]}" if number % 10 else "")
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def times(count: int) -> str:

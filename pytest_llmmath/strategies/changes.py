@@ -13,9 +13,7 @@ from typing import TypeAlias
 
 from ..problems import LETTERS, Problem, split_options, with_options
 from ..problems.sampling import HashPick
-from ._numerals import spelled_out
-from ._words import MEN, WOMEN
-from ._writing import CAPITALISED, renamed
+from ._words import CAPITALISED, MEN, NUMBER_WORDS, WOMEN, in_words, renamed
 
 Change: TypeAlias = Callable[[Problem], Problem | None]
 
@@ -170,7 +168,57 @@ def words(problem: Problem) -> str | None:
     """Whole numbers in words, outside formulas."""
     if _ABOUT_SPELLING.search(problem.question) or _ABOUT_NUMERALS.search(problem.question):
         return None
-    return spelled_out(problem.question)
+    return _spelled_out(problem.question)
+
+
+# A numeral of up to 15 digits with only space or a sentence's punctuation around it.
+_NUMERAL = re.compile(
+    r"(?<!\S)(?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}|[1-9][0-9]{0,14})(?=[.,;:?]?(?:\s|$))"
+)
+# Code, LaTeX and anything in brackets. A dollar sign before a price opens nothing.
+_FORMULA = re.compile(
+    r"```.*?(?:```|$)|`[^`]*`|\$\$.*?\$\$|\$[^\s$](?:[^$]*[^\s$])?\$(?!\d)|\$ [^$]* \$"
+    r"|\\begin\{.*\\end\{",
+    re.DOTALL,
+)
+_WORD_BEFORE = re.compile(r"(?:^|[^\W\d_][,;:]?|\S[.?!]|[0-9],)\s*$")
+_WORD_AFTER = re.compile(r"[.?;:]|,?\s+[^\W\d_]{2}|\s+(?:a|I)\s|,\s|\s*$")
+# "one hundred and five" and "one thousand, two hundred" would each read as one number.
+_RUNS_ON = re.compile(r"(?:,|,?\s+and)\s+\d")
+_NUMBER_WORD = rf"(?:{'|'.join(NUMBER_WORDS)})"
+_NUMBER_WORD_AFTER = re.compile(rf"(?:,|,?\s+and)?\s+{_NUMBER_WORD}", re.IGNORECASE)
+_NUMBER_BEFORE = re.compile(rf"(?:\b{_NUMBER_WORD}|00)(?:,|,?\s+and)?\s+$", re.IGNORECASE)
+
+
+def _spelled_out(text: str) -> str:
+    """`text` with the numerals of its prose in words. Those in formulas stay."""
+    formulas = _formula_places(text)
+
+    def spelled(found: re.Match[str]) -> str:
+        before, end = text[max(0, found.start() - 30) : found.start()], found.end()
+        number = int(found[0].replace(",", ""))
+        if (
+            found.start() in formulas
+            or not (_WORD_BEFORE.search(before) and _WORD_AFTER.match(text, end))
+            or _NUMBER_BEFORE.search(before)
+            or _NUMBER_WORD_AFTER.match(text, end)
+            or (number % 100 == 0 and _RUNS_ON.match(text, end))
+        ):
+            return found[0]
+        opens_sentence = before.rstrip()[-1:] in ("", ".", "?", "!")
+        return in_words(number).capitalize() if opens_sentence else in_words(number)
+
+    return _NUMERAL.sub(spelled, text)
+
+
+def _formula_places(text: str) -> set[int]:
+    places = {i for found in _FORMULA.finditer(text) for i in range(*found.span())}
+    depth = 0
+    for place, character in enumerate(text):
+        depth = max(0, depth + (character in "([{") - (character in ")]}"))
+        if depth:
+            places.add(place)
+    return places
 
 
 @_change

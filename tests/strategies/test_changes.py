@@ -7,7 +7,7 @@ import pytest
 from pytest_llmmath import Problem, sample
 from pytest_llmmath.contexts import CODE
 from pytest_llmmath.strategies import FAMILIES, linear_systems, word_problems
-from pytest_llmmath.strategies._numerals import in_words
+from pytest_llmmath.strategies._words import in_words
 from pytest_llmmath.strategies.changes import CHANGES
 
 from .support import across_levels

@@ -155,6 +155,9 @@ def test_every_family_is_found_and_type_checkers_know_it():
 def test_making_problems_imports_nothing_heavy():
     program = (
         "import sys\nfrom pytest_llmmath import sample, strategies\n"
+        "assert 'games' in strategies.FAMILIES and 'hypothesis' not in sys.modules\n"
+        "sample(strategies.arithmetic(), 1)\n"
+        "assert not [name for name in sys.modules if name.endswith(('.games', '.changes'))]\n"
         "for family in strategies.FAMILIES.values(): sample(family(), 50)\n"
         "print({'sympy', 'numpy', 'scipy'} & set(sys.modules))"
     )

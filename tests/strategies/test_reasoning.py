@@ -12,7 +12,7 @@ from pytest_llmmath.errors import KnobError
 from pytest_llmmath.fuzzing import frontier
 from pytest_llmmath.problems.sampling import recipe_of
 from pytest_llmmath.strategies import FAMILIES, chains, dependency_graphs
-from pytest_llmmath.strategies._mistakes import first_mistake
+from pytest_llmmath.strategies.families._mistakes import first_mistake
 
 from ..fuzzing.simulated import Model
 from .readers import READERS, brute_force, graphs

@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
-from .._numerals import in_words
+from .._words import in_words
 from .calculations import Number, plain
 
 _WORDS = {in_words(number): number for number in range(100)}
