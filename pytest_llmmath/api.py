@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from .engine.builder import TaskBuilder
 from .engine.config import VERDICT_SETTINGS, RunConfig, errors_for, from_keywords, read_keywords
 from .engine.grid import Grid, each
 from .engine.joining import host
@@ -14,7 +15,6 @@ from .engine.outputs import Outputs, withdraw_verdict
 from .engine.recorder import Recorder
 from .engine.scheduler import Scheduler, below, unanswered
 from .engine.session import Session
-from .engine.tasks import TaskBuilder
 from .errors import InputError, RunStopped
 from .models.secrets import hide_known
 from .notes import Note, Option, spelled

@@ -1,17 +1,25 @@
-"""Read the values of settings from text. `engine.config` declares the settings themselves."""
+"""What a setting is, how its value is read from text, and how it names a cell as an axis.
 
+`engine.config` declares the settings themselves.
+"""
+
+import hashlib
 import json
 import math
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .errors import InputError
 from .models.model import Model
 from .models.params import nested
+from .models.secrets import redact_values
 from .notes import Note, Option
 from .problems.prompts import parse_template, typed
+from .text import one_line
 
 GIVEN_TWICE = "was given twice, and takes one value. Leave one out."
 
@@ -21,6 +29,96 @@ _NOT_PARAMETERS = {
     "stream": "replies are read whole",
     "n": Note("use ", Option("repeats")),
 }
+
+COMPARED = ("system", "template", "shots", "shots_from", "shot_style", "params", "grader")
+"""These change how the same problems are asked or graded, so their cells are paired."""
+
+SAMPLING = (
+    *("temperature", "top_p", "top_k", "min_p", "max_tokens", "max_completion_tokens"),
+    *("presence_penalty", "frequency_penalty", "repetition_penalty", "reasoning_effort"),
+)
+"""Request parameters that an axis may name by themselves."""
+
+_LONGEST_LABEL = 28
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A declaration.
+
+    Attributes:
+        metavar: Empty for a switch.
+        default: ``()`` makes the setting repeatable.
+        needs: Another setting, without which this one would silently do nothing.
+    """
+
+    name: str
+    group: str
+    metavar: str
+    text: str
+    parse: Callable[[str], Any]
+    default: Any
+    needs: str | None
+
+    @property
+    def flag(self) -> str:
+        return f"--llmmath-{self.name.replace('_', '-')}"
+
+    @property
+    def repeatable(self) -> bool:
+        return bool(self.default == ())
+
+    @property
+    def is_axis(self) -> bool:
+        """Given several values, it makes a cell of each."""
+        return self.repeatable and self.name in COMPARED
+
+    @property
+    def help(self) -> str:
+        shown = self.default or self.name == "seed"
+        return f"{self.text} (default: {self.default})" if shown else self.text
+
+    @property
+    def argument(self) -> dict[str, Any]:
+        """The keywords of its argparse option, whose value stays text until `read`."""
+        if not self.metavar:
+            return {"action": "store_const", "const": "true", "help": self.help}
+        action = "append" if self.repeatable else "store"
+        return {"action": action, "metavar": self.metavar, "help": self.help.replace("%", "%%")}
+
+    def read(self, given: object, folder: Path, where: str | None = None) -> list[Any]:
+        """The checked values in what a front end was given: text, or Python's own values."""
+        if isinstance(given, Mapping) and self.name == "param":
+            return list(given.items())
+        if isinstance(given, Mapping) and self.metavar.startswith("[NAME=]"):
+            given = [
+                f"{name}={each}"
+                for name, value in given.items()
+                for each in (value if isinstance(value, list | tuple) else [value])
+            ]
+        several = self.repeatable and isinstance(given, list | tuple)
+        try:
+            values = [self._value(each) for each in (given if several else [given])]  # type: ignore[attr-defined]
+        except InputError as error:
+            raise InputError(where or Option(self.name), ": ", error) from None
+        return [folder / each.expanduser() if isinstance(each, Path) else each for each in values]
+
+    def _value(self, given: object) -> Any:
+        if isinstance(given, Model) and self.name in ("model", "models", "judge"):
+            return given
+        if self.name == "baseline":
+            given = getattr(given, "path", given)  # an earlier `Run` stands for its file
+        if self.is_axis and given in (None, "none"):
+            return None
+        if self.name == "price" and isinstance(given, list | tuple):
+            given = ",".join(map(str, given))
+        if isinstance(given, Iterable) and not isinstance(given, str):
+            wanted = "one value, or a list of them" if self.repeatable else "one value"
+            raise InputError(f"it takes {wanted}, not {given!r:.60}.")
+        text = str(given)
+        if not text.strip():  # as from a CI variable that is not set
+            raise InputError("the value is empty. Give one, or leave the option out.")
+        return self.parse(text if self.metavar == "TEXT" else text.strip())
 
 
 def whole_number(least: int | None, most: float = math.inf) -> Callable[[str], int]:
@@ -176,3 +274,28 @@ def parse_model(line: str) -> Model:
         else:
             params.update([parse_param(pair)])
     return Model(name, params=params, **known)
+
+
+def labels(axes: Mapping[str, Any]) -> dict[str, str]:
+    """For `Result.axes`."""
+    return {name: _label(value) for name, value in axes.items() if name in COMPARED + SAMPLING}
+
+
+def axis_id(name: str, value: Any) -> str:
+    """A value's part of a cell's name."""
+    return "_".join([name, *re.findall(r"[A-Za-z0-9.]+", _label(value))]).rstrip(".")
+
+
+def request_params(axes: Mapping[str, Any]) -> dict[str, Any]:
+    return {**(axes.get("params") or {}), **{name: axes[name] for name in SAMPLING if name in axes}}
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, Mapping):
+        value = ", ".join(f"{key}={item}" for key, item in redact_values(dict(value)).items())
+    text = "none" if value in (None, "") else getattr(value, "__name__", str(value))
+    short = one_line(text, _LONGEST_LABEL)
+    if short == text:
+        return text
+    # Two prompts often differ in one word of their middle.
+    return f"{short} #{hashlib.sha256(text.encode(errors='surrogatepass')).hexdigest()[:4]}"

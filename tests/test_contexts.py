@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from pytest_llmmath import LLMMathError, Problem, contexts, sample, strategies
-from pytest_llmmath.engine.tasks import examples_from
+from pytest_llmmath.engine.builder import examples_from
 
 PROBLEMS = sample(strategies.arithmetic(), 1000)
 

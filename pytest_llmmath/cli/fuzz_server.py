@@ -8,7 +8,6 @@ from pathlib import Path
 from ..engine import sources
 from ..engine.config import errors_for
 from ..engine.session import Session
-from ..engine.tasks import as_it_stands
 from ..errors import InputError
 from ..fuzzing.saved import LOCK_NAME
 from ..fuzzing.server.findings import EITHER
@@ -58,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     config = config_from(args, _SETTINGS)
     if len(config.named_models) != 1:
         raise InputError("name one model of the server, with ", Option("model", "NAME"), ".")
-    model = as_it_stands(config.named_models[0], config)
+    model = config.bind(config.named_models[0])
     if args.out:
         inputs = [str(args.file), args.source and sources.file_of(args.source)]
         check_out(str(args.out), inputs, ".py")

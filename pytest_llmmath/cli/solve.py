@@ -12,7 +12,6 @@ from .. import datasets, methods, sandbox
 from ..engine.config import RunConfig
 from ..engine.session import Session
 from ..engine.sources import file_of
-from ..engine.tasks import as_it_stands
 from ..errors import MOST_SAMPLES, InputError, LLMMathError
 from ..methods import METHOD_NAMES, Method, Workplace, named_method
 from ..methods.competition import FALLBACK, Competition, Entry
@@ -74,7 +73,7 @@ def _run(args: argparse.Namespace, began: float) -> int:
     config = config_from(args, _SETTINGS)
     if len(config.model) != 1:
         raise InputError("name the one model that is to answer, with --model NAME.")
-    spec = as_it_stands(config.named_models[0], config)
+    spec = config.bind(config.named_models[0])
     competition = _competition(args, config)
     # A request that hangs, or never ends, must not hold its slot for the time of many problems.
     share = args.time_limit * min(1, config.concurrency / max(1, len(competition.entries)))

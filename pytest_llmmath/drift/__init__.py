@@ -12,7 +12,6 @@ from typing import Any, TypeAlias, TypeVar
 
 from ..engine.config import RunConfig, errors_for, from_keywords
 from ..engine.session import Session
-from ..engine.tasks import as_it_stands
 from ..errors import InputError
 from ..models.model import Model
 from ..notes import Option
@@ -75,6 +74,6 @@ def on_model(config: RunConfig, work: Work[T], notify: Callable[[str], None] | N
         raise InputError(
             "a drift reference is of one model. Give one, with ", Option("model", "NAME"), "."
         )
-    model = as_it_stands(config.named_models[0], config)
+    model = config.bind(config.named_models[0])
     session = Session(replace(config, cache="off"), notify)
     return session.run(work(Subject(model.name, model.params, partial(session.ask, model))), 0)

@@ -5,7 +5,7 @@ reference page all come from these declarations.
 """
 
 import difflib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -19,6 +19,7 @@ from ..models.secrets import hide_known, redact
 from ..notes import FrontEnd, Option, spelled
 from ..problems.prompts import SHOT_STYLES, parse_template, typed
 from ..settings import (
+    Setting,
     amount,
     for_benchmark,
     one_of,
@@ -33,7 +34,6 @@ from ..settings import (
     switch,
     whole_number,
 )
-from .axes import COMPARED
 
 MODEL, PROBLEMS, SPENDING = "the model", "the problems", "spending"
 GRADING, GATE, OUTPUT = "grading", "the gate", "output"
@@ -49,85 +49,6 @@ MARK_KEYWORDS = (
 
 # Enough to find the last verdict's files, even if another setting is wrong.
 VERDICT_SETTINGS = ("problem", "baseline", "out", "html", "markdown", "dry_run")
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A declaration.
-
-    Attributes:
-        metavar: Empty for a switch.
-        default: ``()`` makes the setting repeatable.
-        needs: Another setting, without which this one would silently do nothing.
-    """
-
-    name: str
-    group: str
-    metavar: str
-    text: str
-    parse: Callable[[str], Any]
-    default: Any
-    needs: str | None
-
-    @property
-    def flag(self) -> str:
-        return f"--llmmath-{self.name.replace('_', '-')}"
-
-    @property
-    def repeatable(self) -> bool:
-        return bool(self.default == ())
-
-    @property
-    def is_axis(self) -> bool:
-        """Given several values, it makes a cell of each."""
-        return self.repeatable and self.name in COMPARED
-
-    @property
-    def help(self) -> str:
-        shown = self.default or self.name == "seed"
-        return f"{self.text} (default: {self.default})" if shown else self.text
-
-    @property
-    def argument(self) -> dict[str, Any]:
-        """The keywords of its argparse option, whose value stays text until `read`."""
-        if not self.metavar:
-            return {"action": "store_const", "const": "true", "help": self.help}
-        action = "append" if self.repeatable else "store"
-        return {"action": action, "metavar": self.metavar, "help": self.help.replace("%", "%%")}
-
-    def read(self, given: object, folder: Path, where: str | None = None) -> list[Any]:
-        """The checked values in what a front end was given: text, or Python's own values."""
-        if isinstance(given, Mapping) and self.name == "param":
-            return list(given.items())
-        if isinstance(given, Mapping) and self.metavar.startswith("[NAME=]"):
-            given = [
-                f"{name}={each}"
-                for name, value in given.items()
-                for each in (value if isinstance(value, list | tuple) else [value])
-            ]
-        several = self.repeatable and isinstance(given, list | tuple)
-        try:
-            values = [self._value(each) for each in (given if several else [given])]  # type: ignore[attr-defined]
-        except InputError as error:
-            raise InputError(where or Option(self.name), ": ", error) from None
-        return [folder / each.expanduser() if isinstance(each, Path) else each for each in values]
-
-    def _value(self, given: object) -> Any:
-        if isinstance(given, Model) and self.name in ("model", "models", "judge"):
-            return given
-        if self.name == "baseline":
-            given = getattr(given, "path", given)  # an earlier `Run` stands for its file
-        if self.is_axis and given in (None, "none"):
-            return None
-        if self.name == "price" and isinstance(given, list | tuple):
-            given = ",".join(map(str, given))
-        if isinstance(given, Iterable) and not isinstance(given, str):
-            wanted = "one value, or a list of them" if self.repeatable else "one value"
-            raise InputError(f"it takes {wanted}, not {given!r:.60}.")
-        text = str(given)
-        if not text.strip():  # as from a CI variable that is not set
-            raise InputError("the value is empty. Give one, or leave the option out.")
-        return self.parse(text if self.metavar == "TEXT" else text.strip())
 
 
 def _setting(
@@ -342,6 +263,13 @@ class RunConfig:
             shared += ["api_base", "api", "litellm"]
         unset = {name: getattr(self, name) for name in shared if not getattr(model, name)}
         return replace(model, params=nested(dict(self.param), model.params), **unset)
+
+    def bind(self, model: str | Model) -> Model:
+        """The model that a request sent now would reach, whatever the environment says later."""
+        from ..models.backends import backend_of
+
+        model = self.complete(model)
+        return backend_of(model).bind(model, self.root)
 
     def is_identified(self, model: Model) -> bool:
         """It has an identity of its own. The run's may stand for several models."""

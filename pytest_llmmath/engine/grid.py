@@ -14,11 +14,12 @@ from ..methods.base import as_method
 from ..notes import Option
 from ..problems import Problem
 from ..problems.sampling import Problems, label
-from .axes import COMPARED, axis_id
+from ..settings import COMPARED, axis_id
+from .builder import TaskBuilder
 from .config import RunConfig
 from .outputs import check_not_overwritten
 from .sources import benchmark, check_copies, resolve
-from .tasks import Task, TaskBuilder, as_it_stands
+from .tasks import Task
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Grid:
         config = builder.config
         if not config.model:
             raise InputError("there is no model to ask. Add ", Option("model", "NAME"), ".")
-        models = [as_it_stands(model, config) for model in config.named_models]
+        models = [config.bind(model) for model in config.named_models]
         sources = self._sources(config)
         methods = [named_method(m) if isinstance(m, str) else m for m in each(self.method)]
         ways = each(self.context), methods, each(self.example), self._compared(config)

@@ -27,7 +27,6 @@ from ..reports.layout import dollars
 from ..text import one_line
 from .config import RunConfig
 from .dry_run import DryRun
-from .tasks import as_it_stands
 
 MOST_CALLS = 2
 
@@ -254,5 +253,5 @@ def _model(config: RunConfig) -> Model:
     """The judge takes none of the settings that describe the model under test."""
     assert config.judge is not None
     general = replace(config, param=(), identity=None, api=None, price=None)
-    model = as_it_stands(config.judge, general)
+    model = general.bind(config.judge)
     return model if price_of(route_of(model), {}) else replace(model, price=config.price)

@@ -7,11 +7,12 @@ from typing import Any
 
 import pytest
 
+from ..engine.builder import TaskBuilder
 from ..engine.config import RunConfig
 from ..engine.grid import Grid
 from ..engine.joining import differing, joined
 from ..engine.scheduler import below
-from ..engine.tasks import Task, TaskBuilder
+from ..engine.tasks import Task
 from ..errors import InputError
 from ..models.secrets import hide_known
 from ..notes import Note, Option

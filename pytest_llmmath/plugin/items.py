@@ -7,8 +7,8 @@ from unittest import TestCase
 
 import pytest
 
-from ..engine.axes import COMPARED, SAMPLING
 from ..engine.user_code import is_ours
+from ..settings import COMPARED, SAMPLING
 from ._pytest_compat import definitions, id_parts, is_parameter, selects
 
 AXES = ("problems", "context", "example", "method")

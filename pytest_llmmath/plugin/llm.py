@@ -12,7 +12,8 @@ from filelock import FileLock
 from .. import fuzzing
 from ..contexts import padded
 from ..drift import Drift, ReferenceSummary, asking
-from ..engine.tasks import Setup, Task, check_answer
+from ..engine.builder import check_answer
+from ..engine.tasks import Setup, Task
 from ..errors import InputError
 from ..fuzzing import (
     Asker,

@@ -11,9 +11,9 @@ from typing import Any
 
 import pytest
 
-from ..engine.config import MODEL, SETTINGS, RunConfig, Setting, asking_options
+from ..engine.config import MODEL, SETTINGS, RunConfig, asking_options
 from ..errors import InputError
-from ..settings import GIVEN_TWICE
+from ..settings import GIVEN_TWICE, Setting
 
 CONFIG = pytest.StashKey[RunConfig]()
 _FLAGS_WITH_VALUES = {setting.flag for setting in SETTINGS.values() if setting.metavar}

@@ -7,8 +7,9 @@ from typing import Any
 import pytest
 
 from ..contexts import Example
+from ..engine.builder import TaskBuilder
 from ..engine.config import MARK_KEYWORDS, SETTINGS, RunConfig
-from ..engine.tasks import Planned, Setup, Task, TaskBuilder, as_it_stands
+from ..engine.tasks import Planned, Setup, Task
 from ..errors import InputError, LLMMathError
 from ..models.model import Model
 from ..problems.sampling import Problems
@@ -68,7 +69,7 @@ class Planner:
         if has_own_model(item):
             model = _UNKNOWN
         elif self._config.model:
-            model = as_it_stands(self.named_model(item), self._config)
+            model = self._config.bind(self.named_model(item))
         else:
             return []  # it will be skipped
         if uses_score(item) and not fixture_axes(item):

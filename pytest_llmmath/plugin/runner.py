@@ -16,7 +16,7 @@ import pytest
 from ..engine.config import RunConfig
 from ..engine.scheduler import Scheduler, unanswered
 from ..engine.session import BackgroundLoop
-from ..engine.tasks import Planned, Setup, Task, as_it_stands
+from ..engine.tasks import Planned, Setup, Task
 from ..errors import InputError, LLMMathError, RunStopped
 from ..models.backends import is_stored
 from ..models.backends.function import OnLoop, in_thread, is_async
@@ -133,7 +133,7 @@ class Runner:
                 f"llmmath_model gave {model!r:.60}. Return a name or a Model, such as "
                 "Model(NAME, api_base=URL) or Model(NAME, function=...)."
             )
-        bound, loop = as_it_stands(model, self.config), _AWAITING.get()
+        bound, loop = self.config.bind(model), _AWAITING.get()
         if loop and bound.function and is_async(bound.function):
             return replace(bound, function=OnLoop(bound.function, loop))
         return bound

@@ -7,9 +7,9 @@ from typing import Any
 
 import pytest
 
-from ..engine.axes import COMPARED, axis_id
 from ..engine.config import RunConfig
 from ..errors import InputError, LLMMathError
+from ..settings import COMPARED, axis_id
 from ..text import for_terminal
 from ._pytest_compat import definitions, substitute
 from .items import (
