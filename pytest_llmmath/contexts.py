@@ -8,6 +8,7 @@ with a list of those is a conversation.
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -54,6 +55,8 @@ class Context:
     choose: Callable[[Problem], str] | None = field(default=None, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
+        if not self._frames:
+            raise InputError(f"the context {self.name} has no variant. Give it at least one.")
         for frame in self._frames.values():
             if not any(callable(turn) or "{question}" in str(turn) for turn in _listed(frame)):
                 raise InputError(
@@ -61,11 +64,11 @@ class Context:
                     "a function of the question, or one from pytest_llmmath.contexts."
                 )
 
-    @property
+    @cached_property
     def _frames(self) -> Mapping[str, Frame]:
         return self.frames if isinstance(self.frames, Mapping) else {"": self.frames}
 
-    @property
+    @cached_property
     def variants(self) -> tuple[str, ...]:
         return tuple(self._frames)
 
@@ -77,10 +80,9 @@ class Context:
     def variant(self, problem: Problem) -> str:
         if self.choose:
             return self.choose(problem)
-        variants = self.variants
-        if len(variants) == 1:
-            return variants[0]
-        return HashPick(self.name, problem.anchor).choice(variants)
+        if len(self.variants) == 1:
+            return self.variants[0]
+        return HashPick(self.name, problem.anchor).choice(self.variants)
 
     def pin(self, variant: str) -> "Context":
         """This context with one variant for every problem: ``CODE.pin("python")``."""
@@ -90,6 +92,8 @@ class Context:
     def turns(self, problem: Problem) -> Turns:
         """The turn that asks is the first with the whole question in it, or else the last."""
         frame = self._frames[self.variant(problem)]
+        if isinstance(frame, str):
+            return Turns((), _asking(frame, problem), ())
         texts = [text for turn in _listed(frame) for text in self._texts(turn, problem)]
         place = next(
             (n for n, text in enumerate(texts) if problem.question in text), len(texts) - 1
@@ -104,8 +108,7 @@ class Context:
     def _texts(self, turn: Turn, problem: Problem) -> list[str]:
         given: object = turn
         if isinstance(turn, str):
-            # Not str.format: the braces of LaTeX must survive.
-            given = turn.replace("{question}", problem.question)
+            given = _asking(turn, problem)
         elif callable(turn):
             question = _Question(problem.question)
             question._problem = problem
@@ -114,6 +117,11 @@ class Context:
         if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
             raise InputError(f"the context {self.name} must return a prompt, not {given!r:.60}.")
         return list(map(str, texts))
+
+
+def _asking(template: str, problem: Problem) -> str:
+    # With str.format, the braces of LaTeX would not survive.
+    return template.replace("{question}", problem.question)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -273,6 +281,7 @@ def padded(tokens: int) -> Context:
 
 
 def pad(problem: Problem, tokens: int) -> str:
+    """The prompt of `padded`."""
     parts = [
         f"Keep this problem in mind.\n\n{problem.question}",
         filler(tokens, problem.anchor),
@@ -349,6 +358,7 @@ EXAMPLES = (NO_EXAMPLE, EXAMPLE)
 
 
 def as_example(example: Example | bool | str | None) -> Example:
+    """An `Example` from True, False, its own name or that of an approach."""
     if isinstance(example, Example):
         return example
     if example is None or isinstance(example, bool):

@@ -34,6 +34,12 @@ def test_a_context_of_ones_own(own):
     assert contexts.as_context(own)(Problem(r"\frac{1}{2}?", 1)) == r"\frac{1}{2}? {}!"
 
 
+@pytest.mark.parametrize("frames", [{}, [], "No place for it.", {"a": "{question}", "b": ""}])
+def test_a_context_that_cannot_ask_is_refused(frames):
+    with pytest.raises(LLMMathError, match="context"):
+        contexts.Context("mine", frames)
+
+
 def test_an_example_is_another_problem_worked_in_one_of_three_ways():
     family, approaches = strategies.linear_systems(), set()
     example_for = examples_from(family, seed=0)

@@ -3,6 +3,7 @@ import pickle
 from decimal import Decimal
 from fractions import Fraction
 
+import numpy
 import pytest
 
 from pytest_llmmath import LLMMathError, Problem
@@ -13,6 +14,8 @@ from pytest_llmmath import LLMMathError, Problem
     [
         (-12, "-12"),
         (27.0, "27"),
+        (numpy.float32(0.1), "0.1"),
+        (numpy.float64(27), "27"),
         (3.5e-07, "0.00000035"),
         (Fraction(6, 4), "3/2"),
         (Decimal("2.50"), "2.50"),
@@ -30,6 +33,12 @@ def test_an_answer_is_stored_as_exact_text(answer, text):
 def test_a_problem_needs_a_question_and_an_answer(arguments):
     with pytest.raises(LLMMathError):
         Problem(*arguments)
+
+
+@pytest.mark.parametrize("solution", [5, float("nan"), {"level": 1}])
+def test_a_solution_that_a_run_file_could_not_hold_is_refused(solution):
+    with pytest.raises(LLMMathError, match="solution must be text"):
+        Problem("Q", 1, solution)
 
 
 def test_the_id_depends_on_question_and_answer_alone():

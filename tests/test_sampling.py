@@ -84,12 +84,20 @@ def test_any_strategy_or_sequence_can_be_sampled():
     assert sample(problems, 5) == sample(problems[::-1], 9)[:5] != sample(problems, 5, seed=1)
 
 
+def test_many_copies_in_a_list_hide_none_of_its_problems():
+    problems = [Problem(f"What is {n}?", n) for n in range(3)]
+    assert sample(problems * 1100, 3) == sample(problems, 3)
+
+
 @pytest.mark.parametrize(
     ("body", "message"),
     [
         (lambda pick: pick.integer(5, 1), "low first"),
         (lambda pick: pick.choice([]), "at least one option"),
         (lambda pick: pick.choice({"a", "b"}), "sorted list"),
+        (lambda pick: pick.several({"a", "b"}, 1), "sorted list"),
+        (lambda pick: pick.several("ab", 3), "cannot take 3 of 2 options"),
+        (lambda pick: pick.several("ab", -1), "cannot take -1 of 2 options"),
         (lambda pick: 7, "must return a Problem"),
     ],
 )

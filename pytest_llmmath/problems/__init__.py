@@ -1,4 +1,4 @@
-"""A question with its one right answer."""
+"""A question with its one right answer, and the lettered options that a question may end in."""
 
 import hashlib
 import math
@@ -22,6 +22,8 @@ UNANSWERABLE = "no unique answer"
 OWN_SCORER = "the problem's scorer"
 """The grader's name in a result that `Problem.scorer` judged. A run file cannot judge it again."""
 
+_INTEGERS = int, numbers.Integral  # `int` is listed because an abstract class is slow to test for
+
 
 def answer_text(answer: Any) -> str:
     """An answer as it is stored and graded: a number, or LaTeX or plain text."""
@@ -29,19 +31,21 @@ def answer_text(answer: Any) -> str:
         return answer.strip()
     if isinstance(answer, bool):
         return str(answer).lower()
+    if isinstance(answer, _INTEGERS):
+        return digits(int(answer))
     if type(answer).__module__.startswith("sympy."):
         from sympy import latex
 
         return str(latex(answer))
-    if isinstance(answer, numbers.Integral):
-        return digits(int(answer))
     if isinstance(answer, Fraction):
         whole = digits(answer.numerator)
         return whole if answer.denominator == 1 else f"{whole}/{digits(answer.denominator)}"
     if isinstance(answer, Decimal) and answer.is_finite():
         return format(answer, "f")
     if isinstance(answer, numbers.Real) and math.isfinite(answer):
-        return format(Decimal(repr(float(answer))), "f").removesuffix(".0")
+        # NumPy's 32-bit 0.1 would become 0.10000000149011612 as a Python float.
+        shortest = str(answer if hasattr(answer, "dtype") else float(answer))
+        return format(Decimal(shortest), "f").removesuffix(".0")
     if isinstance(answer, tuple | list):
         return f"({', '.join(map(answer_text, answer))})"
     if isinstance(answer, set | frozenset):
@@ -103,14 +107,17 @@ class Problem:
     def __post_init__(self) -> None:
         if not isinstance(self.question, str) or not self.question.strip():
             raise InputError(f"a Problem needs its question as text, not {self.question!r}.")
-        if not self.answer_text:
+        answer = self.answer_text
+        if not answer:
             raise InputError(f"the answer to {self.question[:60]!r} is empty. Give one.")
+        if not (self.solution is None or isinstance(self.solution, str)):
+            raise InputError(f"a Problem's solution must be text, not {self.solution!r:.60}.")
         for name in ("tags", "solutions", "rewordings"):
             given = getattr(self, name)
             if given and not isinstance(given, Mapping):
                 raise InputError(f"a Problem's {name} must be a dict, not {given!r}.")
             object.__setattr__(self, name, _Frozen(given) if given else _EMPTY)
-        content = f"{self.question}\0{self.answer_text}".encode(errors="surrogatepass")
+        content = f"{self.question}\0{answer}".encode(errors="surrogatepass")
         object.__setattr__(self, "id", hashlib.sha256(content).hexdigest()[:16])
 
     @property
@@ -138,6 +145,7 @@ LETTERS = ascii_uppercase
 
 
 def with_options(question: str, options: Sequence[str]) -> str:
+    """The question with each option on a lettered line of its own."""
     lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False))
     return "\n".join([question, *lines])
 

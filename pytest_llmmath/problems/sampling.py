@@ -13,7 +13,6 @@ import sys
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -31,8 +30,11 @@ if TYPE_CHECKING:  # a data set is scored without Hypothesis, which is slow to i
 T = TypeVar("T")
 Problems: TypeAlias = Union["SearchStrategy[Problem]", Sequence[Problem]]
 
+_SETS = set, frozenset
+
 
 def is_strategy(source: object) -> "TypeIs[SearchStrategy[Problem]]":
+    """Nothing can be a strategy until Hypothesis is imported, so this does not import it."""
     strategies = sys.modules.get("hypothesis.strategies")
     return strategies is not None and isinstance(source, strategies.SearchStrategy)
 
@@ -81,12 +83,15 @@ class Pick(ABC):
 
     def several(self, options: Sequence[T], k: int) -> list[T]:
         """`k` of the options, each at most once."""
+        _refuse_sets(options)
         pool = list(options)
+        if not 0 <= k <= len(pool):
+            raise InputError(f"pick.several cannot take {k!r} of {counted(len(pool), 'option')}.")
         return [pool.pop(self.integer(0, len(pool) - 1)) for _ in range(k)]
 
 
 def _refuse_sets(options: object) -> None:
-    if isinstance(options, set | frozenset):
+    if isinstance(options, _SETS):
         raise InputError("a set's order changes from run to run. Give pick a sorted list.")
 
 
@@ -164,11 +169,12 @@ def _shown(value: object) -> str:
     """A knob's value in a label, which must be the same in every process."""
     if is_strategy(value):
         return label(value)
-    if isinstance(value, set | frozenset):
+    if isinstance(value, _SETS):
         return f"{{{', '.join(sorted(map(repr, value)))}}}"
     return re.sub(r" at 0x[0-9a-fA-F]+>", ">", str(getattr(value, "__name__", value)))
 
 
+# A recipe is not an attribute of its strategy, since a filtered copy could inherit that.
 _RECIPES: WeakKeyDictionary["SearchStrategy[Problem]", Recipe] = WeakKeyDictionary()
 
 Family: TypeAlias = Callable[..., "SearchStrategy[Problem]"]
@@ -247,16 +253,17 @@ def sample(strategy: Problems, n: int, seed: int = 0) -> list[Problem]:
     if not isinstance(n, int) or not 0 <= n <= MOST_RESULTS:
         raise InputError(f"n must be a whole number of problems up to {MOST_RESULTS:,}, not {n!r}.")
     found: dict[str, Problem] = {}
+    misses, is_endless = 0, is_strategy(strategy)
     candidates = draws(strategy, seed)
-    misses = 0
-    # If one problem of a uniform family were still unseen, this many misses in a row would
-    # have a chance below e**-20.
-    while len(found) < n and misses < 20 * len(found) + 1000:
-        problem = next(candidates, None)
-        if problem is None or problem.id in found:
-            misses += 1
-        else:
+    for problem in candidates if n else ():
+        if problem and problem.id not in found:
             found[problem.id], misses = problem, 0
+        else:
+            misses += 1
+        # If one problem of a uniform family were still unseen, this many misses in a row would
+        # have a chance below e**-20.
+        if len(found) == n or (is_endless and misses >= 20 * len(found) + 1000):
+            break
     if len(found) < n:
         raise TooFewProblems(
             f"{label(strategy) or 'this source'} has only "
@@ -270,7 +277,7 @@ def sample(strategy: Problems, n: int, seed: int = 0) -> list[Problem]:
 def draws(source: Problems, seed: object) -> Iterator[Problem | None]:
     """Problems in seeded order, repeats included. None stands for a rejected draw."""
     if recipe := recipe_of(source):
-        return (guarded(recipe.label, _draw, recipe, seed, index) for index in count())
+        return _hashed(recipe, seed)
     if is_strategy(source):
         return _fuzzed(source, seed)
 
@@ -293,15 +300,20 @@ def _not_called(name: str) -> str:
     return f"{name} is a function. Call it to get its problems: {name}()."
 
 
-def _draw(recipe: Recipe, seed: object, index: int) -> Problem | None:
+def _hashed(recipe: Recipe, seed: object) -> Iterator[Problem | None]:
     from hypothesis.errors import UnsatisfiedAssumption
 
-    with suppress(UnsatisfiedAssumption):
-        return recipe.build(HashPick(seed, recipe.name, index))
-    return None
+    def draw(index: int) -> Problem | None:
+        try:
+            return recipe.build(HashPick(seed, recipe.name, index))
+        except UnsatisfiedAssumption:
+            return None
+
+    return map(functools.partial(guarded, recipe.label, draw), count())
 
 
 def _fuzzed(strategy: "SearchStrategy[Problem]", seed: object) -> Iterator[Problem | None]:
+    """The problems of a strategy that is no family, which Hypothesis makes from hashed bytes."""
     from hypothesis import HealthCheck, given, settings
 
     drawn: list[Problem] = []
