@@ -24,9 +24,11 @@ class _Default(int):
 def mark_defaults() -> None:
     """Let settings made from now on tell an inherited 100 examples from a chosen 100.
 
-    A conftest may have made some already. There nothing tells, and the cheaper reading is taken.
+    This cannot wait until a ``@given`` test runs, since Hypothesis keeps no record of what was
+    chosen. Where a conftest has made settings already, their 100 is taken to be inherited, which
+    costs fewer calls.
     """
-    loaded = [each for each in gc.get_objects() if type(each) is settings]
+    loaded = [each for each in gc.get_referrers(settings) if type(each) is settings]
     for made, (name, default) in product(loaded, _UNRECORDED.items()):
         if getattr(made, name) == default:
             setattr(made, f"_{name}", _Default(default))

@@ -21,7 +21,7 @@ from ..runs import Run
 from ..text import for_terminal
 from .lookahead import asker_of
 from .runner import Abort, Runner
-from .trail import trail_of
+from .state import state_of
 
 # Each xdist worker numbers its tests' cells by itself, in a range that no other test has.
 _STRIDE = 1 << 32
@@ -44,7 +44,7 @@ def measure(runner: Runner, item: pytest.Item, grid: Grid, keywords: Mapping[str
             runner.check_answered(task, own)
             results += own
     except Abort as abort:  # unittest would show it with a traceback, before our hooks saw it
-        trail_of(item).aborted = True
+        state_of(item).aborted = True
         pytest.fail(for_terminal(hide_known(str(abort))), pytrace=False)
     if config.dry_run:
         runner.loop.call(runner.scheduler.session.note, _LATER_CALLS)
@@ -57,12 +57,12 @@ def measure(runner: Runner, item: pytest.Item, grid: Grid, keywords: Mapping[str
 def _admitted(
     runner: Runner, item: pytest.Item, grid: Grid, keywords: Mapping[str, Any], config: RunConfig
 ) -> list[Task]:
-    trail, note = trail_of(item), partial(runner.loop.call, runner.scheduler.session.note)
+    item_state, note = state_of(item), partial(runner.loop.call, runner.scheduler.session.note)
     for name in differing(runner.config, keywords):
         note(Note(f"evaluate's {name}= gave way to the run's ", Option(name), "."))
 
     def cell_of(name: str, model: str) -> str:
-        turn = trail.turn((name, model))
+        turn = item_state.turn((name, model))
         name = name.replace("[", "-").replace("]", "") + f"_{turn + 1}" * bool(turn)
         return f"{item.nodeid}[{name}]"
 
@@ -75,7 +75,7 @@ def _admitted(
         # The test may have loaded other weights since its last call, or for other parameters.
         state = setup.cell.partition("[")[2]
         setup = replace(setup, model=runner.bind(setup.model), state=state, asker=asker_of(item))
-        place = trail.place((setup.cell, setup.model.name))
+        place = item_state.place((setup.cell, setup.model.name))
         tasks.append(replace(task, order=first + place, setup=setup))
     runner.begin(item.session)
     for task in tasks:

@@ -18,7 +18,7 @@ from ..reports.render.terminal import terminal
 from ..reports.searches import counterexample, exchange
 from .items import uses_llm
 from .runner import Runner
-from .trail import Trail, Unaffordable, trail_of
+from .state import ItemState, Unaffordable, state_of
 
 EXAMPLES = 25
 SHRINKING_CALLS = 100
@@ -38,23 +38,23 @@ class Given:
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
         if not uses_llm(item):
             return (yield)
-        test, trail = getattr(item, "obj", None), trail_of(item)
+        test, state = getattr(item, "obj", None), state_of(item)
         try:
             if not getattr(test, "is_hypothesis_test", False):
                 return (yield)
-            with self._fitted(item, GivenTest(test), trail):
+            with self._fitted(item, GivenTest(test), state):
                 return (yield)
         except (Exception, pytest.fail.Exception) as error:
-            for finding in trail.findings:
+            for finding in state.findings:
                 if finding["type"] == "counterexample":
                     error.add_note("\n" + terminal([counterexample(finding, whole=True)]))
             raise
 
     @contextmanager
-    def _fitted(self, item: pytest.Item, test: GivenTest, trail: Trail) -> Iterator[None]:
-        watch = _Watch(self._runner, trail)
-        trail.given = True
-        trail.family = ", ".join(filter(None, map(label, test.strategies)))
+    def _fitted(self, item: pytest.Item, test: GivenTest, state: ItemState) -> Iterator[None]:
+        watch = _Watch(self._runner, state)
+        state.given = True
+        state.family = ", ".join(filter(None, map(label, test.strategies)))
         chosen, seed = fitted_settings(test), test.seed
         if seed is None and not (
             chosen.derandomize or item.config.getoption("hypothesis_seed", None)
@@ -65,18 +65,18 @@ class Given:
             try:
                 yield
             except (Exception, pytest.fail.Exception) as error:
-                self._explain(item, trail, watch, error)
+                self._explain(item, state, watch, error)
                 raise
 
     def _explain(
-        self, item: pytest.Item, trail: Trail, watch: "_Watch", error: BaseException
+        self, item: pytest.Item, state: ItemState, watch: "_Watch", error: BaseException
     ) -> None:
         """Report the wrong answers of the minimal example, or else show what it asked."""
         from ..fuzzing import Counterexample
 
         wrong = [each for each in watch.failing if isinstance(each, Result) and not each.correct]
         for result in wrong:
-            found = Counterexample.of(result, calls=trail.calls, shrunk=not watch.cut_short)
+            found = Counterexample.of(result, calls=state.calls, shrunk=not watch.cut_short)
             self._runner.report(item, result, found.finding())
         if not wrong:
             for each in watch.failing[-3:]:
@@ -92,8 +92,8 @@ class _Watch:
         cut_short: Shrinking wanted more calls than it may have.
     """
 
-    def __init__(self, runner: Runner, trail: Trail) -> None:
-        self._runner, self._trail = runner, trail
+    def __init__(self, runner: Runner, state: ItemState) -> None:
+        self._runner, self._state = runner, state
         self.failing: list[Result | tuple[str, str]] = []
         self.cut_short = False
 
@@ -115,8 +115,8 @@ class _Watch:
     @contextmanager
     def _watching(self) -> Iterator[None]:
         __tracebackhide__ = True
-        trail = self._trail
-        trail.example = []
+        state = self._state
+        state.example = []
         try:
             yield
         except Unaffordable:
@@ -127,9 +127,9 @@ class _Watch:
         except UnsatisfiedAssumption:
             raise
         except (Exception, pytest.fail.Exception):
-            self.failing = trail.example
-            if trail.most_calls is None:
-                trail.most_calls = trail.calls + SHRINKING_CALLS
+            self.failing = state.example
+            if state.most_calls is None:
+                state.most_calls = state.calls + SHRINKING_CALLS
             raise
 
 

@@ -43,7 +43,7 @@ from ..strategies.changes import Change
 from ._pytest_compat import live_value
 from .items import MODEL, uses_score
 from .runner import Runner, awaited
-from .trail import trail_of
+from .state import state_of
 
 T = TypeVar("T")
 
@@ -77,16 +77,16 @@ class LLM:
         """Send a prompt or a conversation as it is. `params` win over the run's parameters."""
         messages = _messages(prompt)
         test = self._test()
-        runner, trail, setup = self._runner, test.trail, test.setup()
+        runner, state, setup = self._runner, test.state, test.setup()
         params = merged_params(setup.params, params)
 
         async def send(turn: int) -> Reply:
-            trail.spend()
+            state.spend()
             return await runner.scheduler.sender(setup)(Request(messages, params, str(turn)))
 
         what = setup.model.name, messages, params
-        reply = trail.answer(what, lambda turn: runner.wait(send(turn)))
-        trail.example.append((str(messages[-1].get("content", "")), reply.text))
+        reply = state.answer(what, lambda turn: runner.wait(send(turn)))
+        state.example.append((str(messages[-1].get("content", "")), reply.text))
         text = Text(reply.text)
         text.reply = reply
         return text
@@ -96,20 +96,20 @@ class LLM:
         if not isinstance(problem, Problem):
             raise InputError(f"llm.solve needs a Problem, not {problem!r:.60}.")
         test = self._test()
-        trail, setup = test.trail, test.setup(context=context, method=method)
-        setup = replace(setup, family=trail.family, adaptive=trail.is_fuzzing)
+        state, setup = test.state, test.setup(context=context, method=method)
+        setup = replace(setup, family=state.family, adaptive=state.is_fuzzing)
         what = setup.model.name, problem.id, setup.prompt(problem), setup.method.name
 
         def ask(turn: int) -> Result:
-            is_late = trail.settled and (what, turn) not in trail.places
+            is_late = state.settled and (what, turn) not in state.places
             own = replace(setup, adaptive=True) if is_late else setup
-            result = self._runner.wait(test.solve(own, problem, turn, trail.spend, (what, turn)))
+            result = self._runner.wait(test.solve(own, problem, turn, state.spend, (what, turn)))
             if result.outcome == "error":
                 self._runner.fail(result.error)
             return result
 
-        result = trail.answer(what, ask)
-        trail.example.append(result)
+        result = state.answer(what, ask)
+        state.example.append(result)
         return result
 
     async def acall(self, prompt: str | Sequence[Message], **params: Any) -> Text:
@@ -265,7 +265,7 @@ class LLM:
             out=None if out is None else config.root / out,
             lock=config.directory / LOCK_NAME,
         )
-        found = test.trail.answer(("fuzz_server", setup.model.name), lambda _: runner.wait(work()))
+        found = test.state.answer(("fuzz_server", setup.model.name), lambda _: runner.wait(work()))
         test.report(setup, found.finding())
         if found.doubt:
             runner.fail(f"the server fuzzer could not tell: {found.doubt}.")
@@ -307,7 +307,7 @@ class _Asking:
     """The running test, with its model checked and its place in the run known."""
 
     def __init__(self, runner: Runner, item: pytest.Item, model: Model) -> None:
-        self._runner, self.item, self._model, self.trail = runner, item, model, trail_of(item)
+        self._runner, self.item, self._model, self.state = runner, item, model, state_of(item)
         planner = runner.planner
         runner.begin(item.session)
         self._order = planner.order(item)
@@ -328,7 +328,7 @@ class _Asking:
         what: object = None,
     ) -> Result:
         """One attempt, recorded in the run. Another at the same `what` takes its place."""
-        place = self._first_place + self.trail.place(what or object())
+        place = self._first_place + self.state.place(what or object())
         if not setup.grader:
             check_answer(problem)
         result = await self._runner.scheduler.solve(setup, problem, repeat, spend)
@@ -339,7 +339,7 @@ class _Asking:
         return asking.Subject(setup.model.name, setup.params, self._runner.scheduler.sender(setup))
 
     def search_setup(self, source: Problems, context: Any, method: Any) -> Setup:
-        if self.trail.is_fuzzing:
+        if self.state.is_fuzzing:
             raise InputError("a search draws its own problems. Use it in a test without @given.")
         return replace(self.setup(source, context=context, method=method), adaptive=True)
 
@@ -356,7 +356,7 @@ class _Asking:
         asker = Asker(partial(self.solve, setup), most_calls)
         options["seed"] = setup.seed if seed is None else seed
         what = search.__name__, setup.model.name, setup.family, setup.context.name
-        return self.trail.answer(what, lambda _: self._runner.wait(search(asker, space, **options)))
+        return self.state.answer(what, lambda _: self._runner.wait(search(asker, space, **options)))
 
     def search_name(
         self, setup: Setup, source: Problems, levels: Sequence[int] | None
@@ -364,7 +364,7 @@ class _Asking:
         """What tells a search from others in the saved file. The model is no part of it."""
         suite, family, recipe = setup.cell.partition("::")[0], setup.family, recipe_of(source)
         if not family:
-            suite, family = setup.cell, f"strategy {next(self.trail.searches) + 1}"
+            suite, family = setup.cell, f"strategy {self.state.turn('unnamed search') + 1}"
         elif levels and recipe:
             family += f", {recipe.knob} {levels[0]} to {levels[-1]}"
         return suite, family, setup.context.name, setup.method.name

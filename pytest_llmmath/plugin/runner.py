@@ -42,7 +42,7 @@ from .items import (
 from .lookahead import safe_to_ask
 from .options import reproducing_options
 from .planning import Planner
-from .trail import TRAIL, trail_of
+from .state import STATE, state_of
 
 if TYPE_CHECKING:
     from ..fuzzing.saved import Saved
@@ -123,7 +123,7 @@ class Runner:
         if self.config.dry_run:
             self._measure(item, model)
             pytest.skip("dry run")
-        score = trail_of(item).score = PendingScore(lambda: self._measure(item, model))
+        score = state_of(item).score = PendingScore(lambda: self._measure(item, model))
         return score
 
     def bind(self, model: Model | str) -> Model:
@@ -174,7 +174,7 @@ class Runner:
         names = {name: getattr(value, "name", value) for name, value in about.items()}
         command = ["pytest", item.nodeid, *reproducing_options(item.config)]
         finding = {"type": finding["type"], **names, **finding, "command": command}
-        found = trail_of(item).findings
+        found = state_of(item).findings
         if finding not in found:  # as in a second try
             found.append(finding)
             self.loop.call(self.recorder.report, self.planner.order(item), finding)
@@ -206,10 +206,10 @@ class Runner:
         self.admit(item, task)
         for other, later in ahead.items():
             self.admit(other, later)
-        trail = trail_of(item)
-        trail.results = self.wait(self.scheduler.measure(task, list(ahead.values())))
-        self.check_answered(task, trail.results)
-        return trail.results
+        state = state_of(item)
+        state.results = self.wait(self.scheduler.measure(task, list(ahead.values())))
+        self.check_answered(task, state.results)
+        return state.results
 
     def check_answered(self, task: Task, results: Sequence[Result]) -> None:
         can_resume = is_stored(task.setup.model) and self.config.cache != "off"
@@ -242,12 +242,12 @@ class Runner:
             return (yield)
         finally:
             self.item = None
-            if TRAIL in item.stash:
-                del item.stash[TRAIL]
+            if STATE in item.stash:
+                del item.stash[STATE]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, object, object]:
-        trail_of(item).begin_try()
+        state_of(item).begin_try()
         return (yield from _shortly(item))
 
     @pytest.hookimpl(wrapper=True)
@@ -257,7 +257,7 @@ class Runner:
     @pytest.hookimpl(specname="pytest_runtest_setup")
     def pytest_rehearse(self, item: pytest.Item) -> None:
         """A dry run cannot follow a test's own calls, but must count the test as left out."""
-        trail_of(item).is_past_marks = True  # pytest's own hook for them comes first
+        state_of(item).is_past_marks = True  # pytest's own hook for them comes first
         if self.config.dry_run and uses_llm(item):
             self.begin(item.session)
             if not uses_score(item):  # or else `score` counts its cell, and then skips
@@ -269,7 +269,7 @@ class Runner:
 
     def _check_score(self, item: pytest.Item) -> None:
         """Measure a cell whose test never read its score, and hold it to the minimum."""
-        score, least = trail_of(item).score, self.config.min_accuracy
+        score, least = state_of(item).score, self.config.min_accuracy
         if score is not None and score.accuracy < least:
             pytest.fail(
                 f"accuracy {score.accuracy:.1%} is below --llmmath-min-accuracy {least:.1%}",
@@ -281,23 +281,23 @@ class Runner:
         self, item: pytest.Item
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        trail = trail_of(item)
-        if trail.aborted and hasattr(report, "wasxfail"):
+        state = state_of(item)
+        if state.aborted and hasattr(report, "wasxfail"):
             # The mark expects a weak model, not a provider's error or a fault in the suite.
             report.outcome = "failed"
             del report.wasxfail
         # unittest reads its decorators only when the test is called.
         is_declared = is_marked_off(item) or (
-            any(skip_conditions(item)) and not trail.is_past_marks
+            any(skip_conditions(item)) and not state.is_past_marks
         )
         if report.skipped and is_declared and (asks(item) or self.config.out):
             skipped = {"type": "skipped", "test": item.nodeid}
             skipped |= {"cell": cell_name(item)} if asks(item) else {}
             self.loop.call(self.recorder.report, self.planner.order(item), skipped)
-        unmeasured = uses_score(item) and trail.results is None
+        unmeasured = uses_score(item) and state.results is None
         if report.failed and unmeasured:
             self.loop.call(self.recorder.miss, self.planner.order(item))
-        shown = terminal([mistakes(trail.results or ())]) if report.failed else ""
+        shown = terminal([mistakes(state.results or ())]) if report.failed else ""
         if shown and report.when == "call":
             add_section = getattr(report.longrepr, "addsection", None)
             if add_section:
@@ -321,5 +321,5 @@ def _shortly(item: pytest.Item, then: Any = None) -> Generator[None, object, obj
         message = str(error)
     else:
         return outcome
-    trail_of(item).aborted = True
+    state_of(item).aborted = True
     pytest.fail(for_terminal(hide_known(message)), pytrace=False)

@@ -245,3 +245,16 @@ def test_a_method_that_never_asks_is_held_to_the_budget_and_not_dry_run(project)
         assert not (project.path / "calls").exists()
         project.run(server, "-k", "search").assert_outcomes(passed=1)
     assert 0 < len((project.path / "calls").read_text()) <= 30
+
+
+def test_a_search_after_an_inner_given_is_not_taken_for_the_one_before(project):
+    project.write("""
+        from hypothesis import given, settings
+
+        def test_it(llm):
+            assert llm.falsify([Problem("What is 2 times 3?", 6)]) is None
+            settings(max_examples=1)(given(products())(lambda p: llm.solve(p) and None))()
+            assert llm.falsify([Problem("What is 200 times 300?", 60_000)]).answer == "60000"
+    """)
+    with SimulatedModel(short_factors) as server:
+        project.run(server).assert_outcomes(passed=1)

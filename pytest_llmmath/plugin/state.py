@@ -2,9 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any, TypeVar
 
 import pytest
@@ -25,7 +24,7 @@ class Unaffordable(BaseException):
 
 
 @dataclass
-class Trail:
+class ItemState:
     """Lives until its test is over. If a plugin runs the test again, it gets the same answers.
 
     Keeping the best of several tries would raise a score, so only what got no reply is asked again.
@@ -56,21 +55,21 @@ class Trail:
     most_calls: int | None = None
     example: list[Result | tuple[str, str]] = field(default_factory=list)
     findings: list[dict[str, Any]] = field(default_factory=list)
-    searches: Iterator[int] = field(default_factory=count)
     _tries: int = 0
     _turns: Counter[str] = field(default_factory=Counter)
-    _memo: dict[tuple[str, int], Any] = field(default_factory=dict)
-    _context: object = None
+    _example_turns: Counter[str] = field(default_factory=Counter)
+    _last_example: object = None
+    _answers: dict[tuple[str, int], Any] = field(default_factory=dict)
 
     @property
     def is_fuzzing(self) -> bool:
-        """Hypothesis chose the problem. It knows so itself only in the test's own thread."""
+        """Hypothesis chose the problem. It can only say so in the test's own thread."""
         return self.given or currently_in_test_context()
 
     def begin_try(self) -> None:
         self.settled |= self._tries > 0 and not self.aborted and bool(self.places)
         self._tries += 1
-        self.score, self.aborted, self.searches = None, False, count()
+        self.score, self.aborted = None, False
         self._turns.clear()
 
     def spend(self) -> None:
@@ -81,39 +80,37 @@ class Trail:
         with _LOCK:
             return self.places.setdefault(what, len(self.places))
 
-    def turn(self, what: object) -> int:
-        """How often this try has come to `what` before."""
+    def turn(self, what: object, example: object = None) -> int:
+        """How often this try, or else this example of Hypothesis, has come to `what` before."""
         with _LOCK:
-            self._turns[repr(what)] += 1
-            return self._turns[repr(what)] - 1
+            if example is not None and example is not self._last_example:
+                self._last_example, self._example_turns = example, Counter()
+            turns = self._turns if example is None else self._example_turns
+            turns[repr(what)] += 1
+            return turns[repr(what)] - 1
 
     def answer(self, what: object, ask: Callable[[int], T]) -> T:
-        """``ask(turn)``, once, where `turn` is how often this try has asked `what` before.
+        """Call ``ask(turn)`` once for each `turn` of `what`, and remember what it gave.
 
-        Under Hypothesis the turns start again with each example, which must get the same verdict
-        whenever it is run.
+        The turns start again with each example, which must get the same verdict whenever
+        Hypothesis runs it.
         """
-        context: object = self.example
-        if not self.given:
-            context = current_build_context() if currently_in_test_context() else None
-        key = repr(what)
-        with _LOCK:
-            if context is not self._context:
-                self._context = context
-                self._turns.clear()
-            turn = self.turn(what)
-        if (key, turn) not in self._memo:
-            spent = self.most_calls is not None and self.calls >= self.most_calls
-            if spent and context is not None:
+        example: object = self.example
+        if not self.given:  # the test may still call a function that has its own ``@given``
+            example = current_build_context() if currently_in_test_context() else None
+        key, turn = repr(what), self.turn(what, example)
+        if (key, turn) not in self._answers:
+            is_spent = self.most_calls is not None and self.calls >= self.most_calls
+            if is_spent and example is not None:
                 raise Unaffordable
-            self._memo[key, turn] = ask(turn)
-        remembered: T = self._memo[key, turn]
+            self._answers[key, turn] = ask(turn)
+        remembered: T = self._answers[key, turn]
         return remembered
 
 
-TRAIL = pytest.StashKey[Trail]()
+STATE = pytest.StashKey[ItemState]()
 
 
-def trail_of(item: pytest.Item) -> Trail:
+def state_of(item: pytest.Item) -> ItemState:
     with _LOCK:
-        return item.stash.setdefault(TRAIL, Trail())
+        return item.stash.setdefault(STATE, ItemState())
