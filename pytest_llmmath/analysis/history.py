@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from ..errors import InputError
 from ..gate.pairing import without_folder
-from ..grading.regrading import under_one_grader
+from ..grading.results import under_one_grader
 from ..records import Result, RunFile
 from ..stats.changes import Change, find_changes
 from ..stats.paired import difference

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Self
 
-from ..grading.regrading import under_one_grader
+from ..grading.results import under_one_grader
 from ..records import Result, RunFile, difference, row_of, to_line, without_copies
 from ..stats.paired import setting_of
 from ..text import counted, listed

@@ -16,8 +16,7 @@ from ..engine.session import Session
 from ..errors import InputError
 from ..files import is_run_file, write_csv, write_whole
 from ..grading import graded
-from ..grading.judged import by_rules
-from ..grading.regrading import with_grades
+from ..grading.results import by_rules, with_grades
 from ..notes import Note, Option
 from ..problems import OWN_SCORER
 from ..records import Result, RunFile, to_line, write_run

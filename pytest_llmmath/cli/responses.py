@@ -19,7 +19,7 @@ from ..engine.user_code import grader_settings
 from ..errors import InputError
 from ..files import is_run_file
 from ..grading import Grader
-from ..grading.regrading import Regrader
+from ..grading.results import Regrader
 from ..notes import Note
 from ..problems.sampling import guarded
 from ..records import Result, RunFile, read_run_file

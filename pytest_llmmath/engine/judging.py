@@ -15,7 +15,7 @@ from typing import Any
 
 from ..errors import InputError, LLMMathError, ProviderError, RunStopped
 from ..grading import Grade, grade
-from ..grading.judged import settings_of, with_judgement
+from ..grading.results import settings_of, with_judgement
 from ..models.backends import route_of
 from ..models.chat import Reply, Request
 from ..models.gateway import Gateway

@@ -7,7 +7,6 @@ from dataclasses import asdict, fields, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .. import grading
 from ..errors import InputError, LLMMathError, RunStopped
 from ..gate.rule import Rule
 from ..grading import Grader
@@ -83,15 +82,14 @@ class Recorder:
         if not self.has_begun:  # every worker sends its own copy
             self._began, self._others = time.monotonic(), list(others)
             self._accept(plan)
-            self._loading = asyncio.create_task(self._load_grader())
+            self._loading = asyncio.create_task(self._load_tabulate())
         if self.refused:
             raise RunStopped(self.session.stopped)
 
-    async def _load_grader(self) -> None:
+    async def _load_tabulate(self) -> None:
         """In the idle time between the first requests and their replies."""
         await self.session.gateway.sending.wait()
         await asyncio.sleep(_CONNECTING_SECONDS)
-        await asyncio.to_thread(grading.load)
         await asyncio.to_thread(import_module, "tabulate")  # for the summary
 
     async def admit(self, planned: Planned) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
-from ..grading.regrading import with_current_grader
+from ..grading.results import with_current_grader
 from ..notes import FrontEnd, Note, Option
 from ..records import Folder, Header, Regraded, Result, RunFile, read_run_file
 from ..text import listed

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..grading import Grader
-from ..grading.regrading import with_current_grader
+from ..grading.results import with_current_grader
 from ..notes import Note, Option
 from ..records import Header, Result, RunFile
 from ..text import counted, p_value, points

@@ -12,7 +12,7 @@ from filelock import SoftFileLock, Timeout
 
 from ..errors import InputError
 from ..files import write_whole
-from ..grading.regrading import with_current_grader
+from ..grading.results import with_current_grader
 from ..notes import Option
 from ..records import (
     End,

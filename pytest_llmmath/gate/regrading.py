@@ -6,8 +6,7 @@ from itertools import chain
 from typing import Any
 
 from ..grading import Grader
-from ..grading.judged import by_rules, settings_of
-from ..grading.regrading import graded_as, needs_only_ends
+from ..grading.results import by_rules, graded_as, needs_only_ends, settings_of
 from ..problems import OWN_SCORER
 from ..records import Result
 from ..text import counted, listed

@@ -13,6 +13,7 @@ from .extraction import MAY_MOVE_ON, Ruling
 from .extraction.sentences import sentence_start
 from .languages import is_foreign
 from .parsing.reading import as_number
+from .patterns import regex
 from .question import numbers_in
 
 SEVERAL_ANSWERS = "the response offers several answers"
@@ -23,8 +24,8 @@ _CHANGES_OF_MIND = ("correction", "later conclusion", "later choice")
 _CLOSING_SENTENCES = 4
 _NEAR_THE_END = 300
 _MOST_FIGURES = 400
-_FIGURE = re.compile(r"(?<![\d.])\d++(?:,\d{3})*+(?:\.\d++)?")
-_RESULT = re.compile(rf"=[ $]*+({_FIGURE.pattern})[^=]*+$")
+_FIGURE = regex(r"(?<![\d.])\d++(?:,\d{3})*+(?:\.\d++)?")
+_RESULT = regex(rf"=[ $]*+({_FIGURE.pattern})[^=]*+$")
 
 
 def doubt_of_reading(

@@ -6,6 +6,8 @@ Patterns are for lower-case text.
 import re
 from decimal import Decimal
 
+from .patterns import regex
+
 # Each word for "answer", with what may stand between it and the answer itself.
 ANSWER_WORDS = {
     "antwort": " (?:ist|lautet)",
@@ -80,18 +82,18 @@ HAN_NUMBER = (
 )
 
 _SCALE_WORDS = [
-    (re.compile(rf"(?i)(?<=\d) ?(\\text ?\{{ ?)?(?:{words})(?![a-zа-я])"), rf" \1{name} ")
+    (regex(rf"(?i)(?<=\d) ?(\\text ?\{{ ?)?(?:{words})(?![a-zа-я])"), rf" \1{name} ")
     for name, words in _SCALES.items()
 ]
-_SWAHILI = re.compile(rf"(?i)\b({SCALE_BEFORE}) (\d[\d,.]*+)")
-_ANY_SCALE = re.compile(
+_SWAHILI = regex(rf"(?i)\b({SCALE_BEFORE}) (\d[\d,.]*+)")
+_ANY_SCALE = regex(
     "(?i)[^\x00-\x7f]|mil|tausend|tsd|mio|mrd|elfu|lak|crores|bi[lo]|tril|d[aeiou]u?[tzc]|cent[aei]|hundert"
 )
-_HAN_RUN = re.compile(
+_HAN_RUN = regex(
     rf"^{HAN_NUMBER}|\d[\d,.]{{0,30}}+ ?{_HAN_SCALE}(?:[\d,]{{0,9}}+{_HAN_SCALE}|\d[\d,]{{0,9}}+)++"
 )
-_HAN_SCALE_AFTER = re.compile(rf"(?<=\d)(?:[萬億백천만억]|{_HAN_SCALE})")
-_HAN_FRACTION = re.compile(r"^(\w{1,9})分[之の]([\d零一二两三四五六七八九十百千]{1,9})")
+_HAN_SCALE_AFTER = regex(rf"(?<=\d)(?:[萬億백천만억]|{_HAN_SCALE})")
+_HAN_FRACTION = regex(r"^(\w{1,9})分[之の]([\d零一二两三四五六七八九十百千]{1,9})")
 
 # German, Spanish, French, Russian and Swahili. Each line counts from a value, in even steps.
 _DOZENS = ("dutzend", "douzaine", "douzaines", "docena", "docenas")
@@ -120,17 +122,17 @@ _NUMBER_WORDS = {
     for place, spellings in enumerate(names)
     for word in spellings.split(",")
 }
-_NUMBER_WORD = re.compile(f"(?!und)(?:{'|'.join(sorted(_NUMBER_WORDS, key=len, reverse=True))})")
-_BETWEEN_NUMBER_WORDS = re.compile("(?:[ -]|und|y|et|na)*+")
+_NUMBER_WORD = regex(f"(?!und)(?:{'|'.join(sorted(_NUMBER_WORDS, key=len, reverse=True))})")
+_BETWEEN_NUMBER_WORDS = regex("(?:[ -]|und|y|et|na)*+")
 
-_OTHER_SCRIPT = re.compile("[\u0400-\u1fff\u3040-\ud7ff]")
-_DECIMAL_COMMA_LANGUAGE = re.compile(
+_OTHER_SCRIPT = regex("[\u0400-\u1fff\u3040-\ud7ff]")
+_DECIMAL_COMMA_LANGUAGE = regex(
     r"[а-я]{3}|¿|\b(?:wie|viele?|und|ist|sind|eine?n?|der|das|sie|beträgt|antwort|lautet|cuál"
     r"|cuánt[oa]s?|una|que|es|la|el|los|respuesta|dólares|combien|une|les|des|est|réponse"
     r"|millionen|quel(?:le)?|quant[aeio]s?)\b"
 )
-_DOT_GROUPS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})++(?![\d.])")
-_DECIMAL_COMMA = re.compile(r"(?<=\d)(?:,|\{,\})(?=\d)")
+_DOT_GROUPS = regex(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})++(?![\d.])")
+_DECIMAL_COMMA = regex(r"(?<=\d)(?:,|\{,\})(?=\d)")
 
 
 def with_english_numbers(text: str) -> str:
@@ -224,7 +226,3 @@ def local_readings(answer: str) -> list[str]:
     if re.search(r"[1-9]\d*+\.\d\d0(?!\d)", answer):
         return [local]
     return list(dict.fromkeys((answer, local)))
-
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())

@@ -6,64 +6,65 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 
-from .languages import scale_words, vocabulary
+from .languages import scale_words
 from .parsing.limits import TooLarge
 from .parsing.numerals import SCALES
 from .parsing.reading import read
 from .parsing.tree import Node
 from .parsing.units import Unit, read_unit, unit_named
+from .patterns import regex, vocabulary
 
 # The question itself stands at the end of a long prompt.
 _LONGEST = 4000
-NUMBER = re.compile(r"\d\d*+(?:,\d{3})*(?:\.\d+)?")
-_DEGREE = re.compile(r"(?<=[a-z])\^\{?\d++")
-_SENTENCE_END = re.compile(r"\s(?:(?<=[.?!].)(?<!\b[MD][rs]\..)(?<!\bMrs\..)|(?<=\n))\s*+")
-_COMMAND = re.compile(
+NUMBER = regex(r"\d\d*+(?:,\d{3})*(?:\.\d+)?")
+_DEGREE = regex(r"(?<=[a-z])\^\{?\d++")
+_SENTENCE_END = regex(r"\s(?:(?<=[.?!].)(?<!\b[MD][rs]\..)(?<!\bMrs\..)|(?<=\n))\s*+")
+_COMMAND = regex(
     r"(?i)\b(?:find|give|provide|compute|calculate|determine|evaluate|simplify|solve|add"
     r"|multiply|subtract|divide|list|express|write|factor|expand|how|what)\b"
 )
-_NAME = re.compile(r"[A-ZÀ-Þ](?<!\w.)[a-zß-ÿ]++\b")
-_PERSON = re.compile(
+_NAME = regex(r"[A-ZÀ-Þ](?<!\w.)[a-zß-ÿ]++\b")
+_PERSON = regex(
     r"\b(?:does|did|do|will|would|is|was|has|had|can|should|must) "
     r"(?:M[rs]s?\.? )?([A-ZÀ-Þ][a-zß-ÿ]+)\b(?!,? (?:and|&) |,? [A-Z]|['’]s)"
     r"|(?<!and )\b([A-ZÀ-Þ][a-zß-ÿ]+)"
     r"(?:['’]s (?:age|share|amount|number|money|score|height|weight)| (?:has|had|owns|holds)\b)"
 )
-_VARIABLE = re.compile(
+_VARIABLE = regex(
     r"(?i:find|for(?: which| what)?|value of|what is|determine|compute) \$?([a-zA-Z])\$?"
     r"\s*(?:[.?:,]|$|if|when|(?=is |does ))"
 )
-_ANOTHER_VARIABLE = re.compile(r" ?(and )?\w\b")
-_OPENER = re.compile(r"[Hh]ow\b|[Ww]hat\b")
-_TRAILING_CONDITION = re.compile(r" (?:if|when|after|given) ")
-_JOINTLY = re.compile(r" than |together|combined")
-_COUNTED = re.compile(
+_ANOTHER_VARIABLE = regex(r" ?(and )?\w\b")
+_OPENER = regex(r"[Hh]ow\b|[Ww]hat\b")
+_TRAILING_CONDITION = regex(r" (?:if|when|after|given) ")
+_JOINTLY = regex(r" than |together|combined")
+_COUNTED = regex(
     r"\b(?:how many|how much(?= interest| profit| change| tax)|number of"
     r"|in(?! lowest| terms)) (?:(?:more|fewer|less|total|different|distinct"
     r"|positive) )?([a-z]+)(?: ([a-z]+s) (?=d[oi]|are\b))?"
 )
 # As "largest root" is in "find the largest root of".
-_GOAL = re.compile(
+_GOAL = regex(
     r"\b(?:what(?: is|'s| was| are| will be)|find(?:,[^,]{1,40},)?(?: all)?|compute|calculate"
     r"|evaluate|determine|how \w+ is) (?:(?:the|its|his|her|their) |(?<=all ))"
     r"((?:[\w'-]++ ){0,3}?[a-z]{3,}+)"
     r"(?=[,.?]| (?:of|that|to|in|for|when|if|with|at|on|from|between|[a-z]\b|\W))"
 )
 _SYNONYMS = {"how old": "years", "how long": "length", "chance": "probability", " mod": "remainder"}
-_NO_CHANGE = re.compile(r"each (?:own|ha[sv]e?|hold)s? some|as now")
-_SEVERAL = re.compile(
+_NO_CHANGE = regex(r"each (?:own|ha[sv]e?|hold)s? some|as now")
+_SEVERAL = regex(
     r"\b(?:(?:find|list|determine|give|enter|name|what are) (?:all|every|both|the (?:two|three))"
     r"|solve\b(?! the following (?:problem|puzzle))|what are"
     r"|which (?:\w+s(?<! has)(?<! was)(?<! is)|of)\b|for what values"
     r"|(?:find|list|give) the (?:\w+ )?(?:roots|solutions|values|zero[e]?s|factors|divisors))"
     r"|\(x, ?y\)"
 )
-PART_LABEL = re.compile(r"(?<![\w\\)}])(?:\((?:[a-f1-6]|i{1,3})\)|(?<![^\s])[a-f]\))(?=[ :])")
-_ASKS = re.compile(
+PART_LABEL = regex(r"(?<![\w\\)}])(?:\((?:[a-f1-6]|i{1,3})\)|(?<![^\s])[a-f]\))(?=[ :])")
+_ASKS = regex(
     r"(?:and |also,? )?(?:how (?!about)|what (?!if|about)|find |determine |calculate |compute )"
 )
-_AND_ASKS = re.compile(r"\b(?:how|what|find)\b.*\band,? (?:how|what|find)\b")
-_TWO_THINGS = re.compile(
+_AND_ASKS = regex(r"\b(?:how|what|find)\b.*\band,? (?:how|what|find)\b")
+_TWO_THINGS = regex(
     r"\bof each\b|\bon each (?:type|kind)\b|\b(?:is|was|which) each\b|\bboth\b(?! \w+ an? )"
     r"|\bhow old are\b|\btheir (?:\w+ )?ages"
     r"|\b(?:find|what are) (?:the|these|those) (?:two )?"
@@ -71,17 +72,17 @@ _TWO_THINGS = re.compile(
     r"|\b(?:m[ai][xn]imum|smallest|largest|least|greatest|length|width)(?: \w+)? and (?:the |its )?"
     r"(?:m[ai][xn]imum|smallest|largest|least|greatest|length|width)"
 )
-_SEVERAL_THINGS = re.compile(r"\band\b|\bwhat (?:are|were|would be)\b|\beach\b|\brespective")
-_ONE_OF_THEM = re.compile(
+_SEVERAL_THINGS = regex(r"\band\b|\bwhat (?:are|were|would be)\b|\beach\b|\brespective")
+_ONE_OF_THEM = regex(
     r"\b(?:total|together|altogether|combined|in all|sum|product|difference|between|average|ratio"
     r"|more|than|probability|ways|such that|common)\b"
 )
-_ONE_VALUE = re.compile("how many|sum of|product of")
-_EQUATION = re.compile(
+_ONE_VALUE = regex("how many|sum of|product of")
+_EQUATION = regex(
     r"\b(?:equation|line|asymptotes?|plane|axis|directrix|tangent|circle|curve|locus|function)\b"
 )
-_LETTERS = re.compile("[a-z]++")
-_ASKS_A_STATE = re.compile(r"\b(?:ha(?:ve|s)|owns?|holds?|how old is|what is)\b")
+_LETTERS = regex("[a-z]++")
+_ASKS_A_STATE = regex(r"\b(?:ha(?:ve|s)|owns?|holds?|how old is|what is)\b")
 NOT_NAMES = vocabulary(
     "a an the this that these those there then if in on at to of for from with and but or so as"
     " how what which who when where why is are was were do does did it its he she they we you i"
@@ -103,9 +104,9 @@ _OPERATION_WORDS = vocabulary(
     " much together equal equals does please value total work out if increased decreased are"
     " evaluate determine added subtracted"
 )
-_MATHEMATICS = re.compile(r"\$([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]", re.DOTALL)
-_NOT_VARIABLES = re.compile(r"\\(?:text|mathrm|mbox)\s?\{[^{}]*\}|\\[A-Za-z]+|[A-Za-z]{3,}")
-_ORDERED = re.compile(
+_MATHEMATICS = regex(r"\$([^$]{1,300})\$|\\[(\[](.{1,300}?)\\[)\]]", re.DOTALL)
+_NOT_VARIABLES = regex(r"\\(?:text|mathrm|mbox)\s?\{[^{}]*\}|\\[A-Za-z]+|[A-Za-z]{3,}")
+_ORDERED = regex(
     r"\b(?:ascending|descending|increasing|decreasing|in that|in this|in the) order\b"
     r"|\b(?:least|smallest|lowest|greatest|largest|highest) to (?:the )?\w+est\b|\bto least\b"
     r"|(?:^|[.:] )(?:sort|arrange|rank|order) |从[小大]到[小大]"
@@ -117,19 +118,19 @@ _ORDERED = re.compile(
     r"|\b(?:find|determine|compute|what are)(?: the values of)? (?:\$[^$]{1,40}\$|[a-z])"
     r"(?:, ?(?:\$[^$]{1,40}\$|[a-z]))*,? and (?:\$[^$]{1,40}\$|[a-z]) ?[.?]?\s*+$"
 )
-_PERCENT = re.compile(r"percent|per cent|\bin \\?%|\bwhat \\?%")
-_SHARE = re.compile(
+_PERCENT = regex(r"percent|per cent|\bin \\?%|\bwhat \\?%")
+_SHARE = regex(
     r"%|per ?cent|\b(?:rat(?:e|io)|probab|chance|likel|odds|share|fraction|proportion|portion"
     r"|part\b|concentrat|interest|efficien|yield|margin|discount|mark|return|scor|grade|accura"
     r"|error|increase\b|decrease\b|change|growth|purity|humidity|profit|loss|tax|tip)"
 )
-_ENGLISH = re.compile(
+_ENGLISH = regex(
     r"\b(?:what|how|find|give|provide|compute|calculate|evaluate|determine|solve|add|subtract"
     r"|multiply|divide|work out|plus|minus|times)\b|^[\W\dx]+$"
 )
-_ASKED_UNIT = re.compile(r"(?i:\bhow (?:many|much) (?:more |total )?|\bin )((?:[A-Za-z/]+ ?){1,3})")
-_UNIT_WORD = re.compile(r"[A-Za-z]{2,}|(?:(?<=\d)|(?<=\d ))[A-Za-z]\b")
-_COMPOUND_UNIT = re.compile(r"\b(?:square|sq|cubic) [a-z]+|\b[a-z]+ +(?:per|/) +[a-z]+")
+_ASKED_UNIT = regex(r"(?i:\bhow (?:many|much) (?:more |total )?|\bin )((?:[A-Za-z/]+ ?){1,3})")
+_UNIT_WORD = regex(r"[A-Za-z]{2,}|(?:(?<=\d)|(?<=\d ))[A-Za-z]\b")
+_COMPOUND_UNIT = regex(r"\b(?:square|sq|cubic) [a-z]+|\b[a-z]+ +(?:per|/) +[a-z]+")
 _SCALE_NAMES = {
     SCALES[name]: scale_words(name)
     for name in ("dozen", "hundred", "thousand", "万", "lakh", "crore", "billion")
@@ -137,20 +138,20 @@ _SCALE_NAMES = {
 _SCALE_NAMES |= {10**6: f"{scale_words('million')}|百万", 10**8: "亿|億"}
 _SCALE_NAMES |= {10**12: f"{scale_words('trillion')}|兆|조"}
 _HOW_MANY = r"how many |number of |\bin |wie viele |cuánt[oa]s |combien de |сколько |กี่|多少|几|何"
-_NAMED = re.compile(
+_NAMED = regex(
     r"(?i:find|compute|calculate|evaluate|simplify|expand|factor|what is|value of):? "
     r"([^$?]{1,100}?)[.?]?(?:$|\s[a-z]{2})"
 )
-_CALCULATION = re.compile(
+_CALCULATION = regex(
     r"\b(?:simplify|expand|factor(?:i[sz]e)?\b|rationali[sz]e|evaluate|single fraction)"
     r"|\b(?:compute|calculate|what is|value of|find)(?: the (?:sum|product|value))?[:\s]++"
     r"(?:\$++|\\[(\[]|(?=[-(\d]))(?:[^$=a-z]|\\[a-z]++|\b[ix]\b)++(?:\$|$)"
 )
-_PRICE = re.compile(r"\\\$|\$(?=\d[\d,.]*(?: [a-z]{2}|[.,?] |$))")
-_OPTION = re.compile(
+_PRICE = regex(r"\\\$|\$(?=\d[\d,.]*(?: [a-z]{2}|[.,?] |$))")
+_OPTION = regex(
     r"(?:[(（]([A-J])[)）]|(?<![\w(])([A-J])[.):．、])(?=[\s}$\\]|(?<=[)）．、])\S|(?<=\n..))"
 )
-_SECOND_OPTION = re.compile("B[)）.:．、]")
+_SECOND_OPTION = regex("B[)）.:．、]")
 
 
 class Question:

@@ -13,14 +13,15 @@ from .parsing.evaluation import Undefined, evaluate
 from .parsing.limits import Effort, Exhausted, TooLarge
 from .parsing.numerals import plain_decimal
 from .parsing.reading import Parsed, read
+from .patterns import regex
 from .question import numbers_in
 
-_MARK = re.compile(r"(?i)\\boxed|\\fbox|####|\nA: |answer(?: is|:|\]|>)|答案")
-_SENTENCE = re.compile(r"[a-zA-Z]{2,} [a-z]{2,} .*?(?:[.!:]\s|\n)", re.DOTALL)
-_WORKING = re.compile(r"=\s?[-$\\\d<]|\b(?:[Tt]herefore|[Tt]hus|[Hh]ence|So)\b")
-_CONCLUDED = re.compile(r", (?:and )?(?:so|therefore|thus|hence)\b|which (?:makes|gives)|所以|因此")
+_MARK = regex(r"(?i)\\boxed|\\fbox|####|\nA: |answer(?: is|:|\]|>)|答案")
+_SENTENCE = regex(r"[a-zA-Z]{2,} [a-z]{2,} .*?(?:[.!:]\s|\n)", re.DOTALL)
+_WORKING = regex(r"=\s?[-$\\\d<]|\b(?:[Tt]herefore|[Tt]hus|[Hh]ence|So)\b")
+_CONCLUDED = regex(r", (?:and )?(?:so|therefore|thus|hence)\b|which (?:makes|gives)|所以|因此")
 # Notation that is not interpreted, but is compared symbol for symbol.
-_VERBATIM = re.compile(
+_VERBATIM = regex(
     r"\\(?:i*int|oint|lim|sum|prod|forall|exists|neg|to|mapsto|implies|iff|[lL]eftrightarrow|equiv"
     r"|p?mod|perp|parallel|sim|cong|propto|triangle|square|su[bp]set(?:n?eq)?|nmid|o(?:plus|times|dot)"
     r"|circ|nabla|det|arg|deg|dim|ker|sup|inf|math(?:bb|frak|scr).*|begin\{(?:cases|[vV]matrix|align.*)\}|star|dagger|top|\|)"

@@ -1,22 +1,17 @@
 """Join extraction, comparison and the distances into one verdict."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError
 from ..problems import UNANSWERABLE, answer_text
-from ..records import OUTCOMES, Outcome, Result
-from ..replies.answer_field import marked_field
+from ..records import Outcome
 from ..text import one_line
-from . import Grader
 from .comparison import compare, equivalent
 from .comparison.scalars import Tolerance, checked_tolerance
 from .doubts import SEVERAL_ANSWERS, doubt_of_reading
-from .extraction import Step, checked_question, extract, ruling
+from .extraction import Step, checked_question, ruling
 from .extraction.plain import plain_ending
 from .extraction.signs import other_currency
-from .judged import with_judgement
 from .metrics import Distances, distances
 from .parsing.reading import as_number
 from .references import reference_answer
@@ -93,10 +88,10 @@ def grade(
         InputError: If the reference cannot be read.
     """
     allowed = checked_tolerance(tolerance, abs_tolerance)
-    return _grade(response, answer, question, allowed, strict, truncated)
+    return verdict_on(response, answer, question, allowed, strict, truncated)
 
 
-def _grade(
+def verdict_on(
     response: str,
     answer: Any,
     question: str,
@@ -155,73 +150,3 @@ def _declined(words: str, reference: str, question: str) -> str | None:
         return UNANSWERABLE
     is_said = as_number(reference) is None and equivalent(words, reference, question=question)
     return words if is_said else None
-
-
-def graded(result: Result, grader: Grader | None = None) -> Result:
-    """The result with its verdict filled in, under the settings in ``result.grading``.
-
-    A provider's error stays as it is. So does a result that names a user's grader, unless that
-    grader is passed: ours would silently give another score.
-    """
-    if result.outcome == "error" or (grader is None and result.grading.get("grader")):
-        return result
-    response, name = result.response, result.grading.get("field")
-    if name:
-        response = marked_field(response, name, result.tool_calls)
-    verdict = _by_user(response, result, grader) if grader else _built_in(response, result)
-    result = replace(
-        result,
-        outcome=verdict.outcome,
-        predicted=verdict.predicted,
-        rule=verdict.rule,
-        sure=verdict.sure,
-        span=None if name else verdict.span,
-        edit_distance=verdict.edit_distance,
-        relative_edit_distance=verdict.relative_edit_distance,
-        relative_distance=verdict.relative_distance,
-    )
-    return with_judgement(result)
-
-
-def _built_in(response: str, result: Result) -> Grade:
-    settings = result.grading
-    allowed = checked_tolerance(settings.get("tolerance"), settings.get("abs_tolerance"))
-    strict, cut_off = bool(settings.get("strict")), result.cut_off or result.filtered
-    reasoned = any(entry.get("reasoning") for entry in result.transcript[-1:])
-    verdict = _grade(response, result.answer, result.question, allowed, strict, cut_off, reasoned)
-    if result.filtered and verdict.outcome == "truncated":
-        return Grade("no_answer", rule="filtered")  # more tokens would not have helped
-    return verdict
-
-
-class ReplyText(str):
-    """A reply's text as a user's grader gets it, with its tool calls in OpenAI's form."""
-
-    tool_calls: Sequence[Mapping[str, Any]] = ()
-
-
-def _by_user(text: str, result: Result, grader: Grader) -> Grade:
-    """The user's verdict. A bare bool gets the predicted answer from our extraction."""
-    response = ReplyText(text)
-    response.tool_calls = result.tool_calls
-    verdict = grader(response, result.answer, result.question)
-    if isinstance(verdict, Grade) and verdict.outcome in OUTCOMES:
-        return verdict
-    if not _is_bool(verdict):
-        raise InputError(
-            f"the grader {getattr(grader, '__name__', grader)} returned {verdict!r:.60}. "
-            "Return True, False or a Grade."
-        )
-    cut_off = result.cut_off or result.filtered
-    strict = bool(result.grading.get("strict"))
-    found = extract(text, result.question, strict=strict, truncated=cut_off)
-    if found.text is None:
-        missed: Outcome = "truncated" if result.cut_off else "wrong"
-        return Grade("correct" if verdict else missed, rule="grader")
-    apart = distances(found.text, result.answer)
-    return Grade("correct" if verdict else "wrong", found.text, "grader", found.span, *apart)
-
-
-def _is_bool(value: object) -> bool:
-    """Comparisons in NumPy and SymPy give their own kinds of bool."""
-    return type(value).__name__ in ("bool", "bool_", "BooleanTrue", "BooleanFalse")

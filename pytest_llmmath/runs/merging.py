@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..gate.policy import Policy
-from ..grading.regrading import under_one_grader
+from ..grading.results import under_one_grader
 from ..records import (
     INTERRUPTED,
     End,

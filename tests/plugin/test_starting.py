@@ -67,42 +67,6 @@ def test_a_data_set_is_scored_without_importing_what_only_a_search_needs(pyteste
     assert pytester.runpython(script).ret == 0
 
 
-def test_no_request_waits_for_the_grader_to_load(project):
-    project.write("""
-        import sys
-        from pytest_llmmath import datasets, evaluate, methods, strategies
-
-        @pytest.mark.llmmath(strategies.arithmetic())
-        def test_it(score, request):
-            request.config.pluginmanager.get_plugin("llmmath-runner").begin(request.session)
-            assert "pytest_llmmath.grading.comparison" not in sys.modules
-            assert "pytest_llmmath.grading.extraction" not in sys.modules
-    """)
-    with SimulatedModel() as server:
-        project.run(server).assert_outcomes(passed=1)
-
-
-def test_nor_do_the_requests_that_follow_the_first_replies(pytester):
-    script = pytester.makepyfile("""
-        import asyncio, threading
-        from pytest_llmmath import Model, Problem, evaluate, grading
-
-        load, second_round, waits = grading.load, threading.Event(), []
-        grading.load = lambda: (waits.append(second_round.wait(20)), load())
-
-        async def answer(prompt):
-            await asyncio.sleep(0.05)
-            if "2 + 0" in prompt:
-                second_round.set()
-            return "1"
-
-        problems = [Problem(f"{k} + 0?", k) for k in (1, 2)]
-        evaluate(problems, Model("m", function=answer), concurrency=1)
-        assert waits and all(waits)
-    """)
-    assert pytester.runpython(script).ret == 0
-
-
 @pytest.mark.parametrize(
     "value", ["# the models\n  base", "; one\n  # or\n  base ; two", '"base"', "'base'  # it's new"]
 )

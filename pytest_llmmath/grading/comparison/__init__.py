@@ -4,7 +4,6 @@
 the leaves. `forms` says when an equal value is not yet the answer.
 """
 
-import re
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
@@ -13,6 +12,7 @@ from ..parsing.limits import Exhausted, TooLarge
 from ..parsing.numerals import is_whole, plain_decimal
 from ..parsing.reading import read
 from ..parsing.tree import split
+from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, Tolerance, as_node, checked_tolerance
 from .statements import statement
@@ -20,10 +20,10 @@ from .texts import Match, matches
 
 _SAME, _DIFFERENT = Match(True), Match(False)
 _ZERO = Decimal(0)
-_SEPARATOR = re.compile(r"\d(?:[.,]|\{[.,]\})\d")
-_GROUPS_OF_THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3}){2,}")
-_MAY_BE_LOCAL = re.compile(r"\.|,\d\d?(?!\d)")
-_DECIMAL_COMMA = re.compile(r"-?(?:0,\d++|\d++,(?:\d\d?|\d{4,}))(?![\d,.])")
+_SEPARATOR = regex(r"\d(?:[.,]|\{[.,]\})\d")
+_GROUPS_OF_THOUSANDS = regex(r"\d{1,3}(?:,\d{3}){2,}")
+_MAY_BE_LOCAL = regex(r"\.|,\d\d?(?!\d)")
+_DECIMAL_COMMA = regex(r"-?(?:0,\d++|\d++,(?:\d\d?|\d{4,}))(?![\d,.])")
 
 
 def equivalent(

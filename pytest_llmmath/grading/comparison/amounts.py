@@ -1,6 +1,5 @@
 """Compare two amounts, either of which may have a unit or be a percentage."""
 
-import re
 from decimal import Decimal
 from fractions import Fraction
 
@@ -17,10 +16,11 @@ from ..parsing.units import (
     is_money,
     read_unit,
 )
+from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, as_node
 
-_PER = re.compile(r" (?:per|/) .*")
+_PER = regex(r" (?:per|/) .*")
 
 
 def same_amount(answer: Node, reference: Node, scalars: Scalars, question: Question) -> bool:

@@ -7,13 +7,14 @@ from fractions import Fraction
 
 from ..parsing import tree
 from ..parsing.tree import Node, is_equation
+from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, as_node, points
 from .statements import statement, stem
 
 _FREE_CONSTANTS = frozenset("CcK")
 _FREE_INTEGERS = frozenset("kmn")
-_COEFFICIENT = re.compile(r"[a-dkA-DK](?:_\d)?")
+_COEFFICIENT = regex(r"[a-dkA-DK](?:_\d)?")
 _MOST_COEFFICIENTS = 3
 _ASKS_FOR_A_FAMILY = r"all (?:\w+ )?(?:functions|polynomials)|general solution|differential eq|y'"
 _ASKS_FOR_AN_INTEGRAL = r"integra[lt]|anti-?derivative|primitive of|\\int|∫|不定积分|原函数"

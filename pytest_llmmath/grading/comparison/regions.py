@@ -2,16 +2,16 @@
 
 import itertools
 import math
-import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from ..parsing import tree
 from ..parsing.tree import Node
+from ..patterns import regex
 from ..question import Question
 from .scalars import Point, Scalars, as_node, points
 
-_DOMAIN = re.compile(r"\b(?:all|which|what|the) (?:(non-?negative)|positive) (?:real|value|number)")
+_DOMAIN = regex(r"\b(?:all|which|what|the) (?:(non-?negative)|positive) (?:real|value|number)")
 MIRRORED = {"<": ">", ">": "<", "le": "ge", "ge": "le", "ne": "ne", "=": "="}
 # |x| > 1 is what lies outside -1 <= x <= 1.
 _OUTSIDE = {"<": "", "le": "", ">": "le", "ge": "<"}

@@ -7,14 +7,15 @@ from ..parsing import tree
 from ..parsing.numerals import is_whole
 from ..parsing.tree import Node, is_equation, split
 from ..parsing.units import contradict
+from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, is_short, last_place
 
-_TEXT = re.compile(r"\\(?:text\w*|mathrm|mbox|operatorname) ?\{[^{}]*+\}")
-_GROUP = re.compile(r"\{[^{}]*+\}|[(\[][^()\[\]]*+[)\]]")
-_NOT_ONE_CHAIN = re.compile(r"[,;<>≤≥≠]|\\(?:[lgn]eq?|in|text\{\W*(?:or|and))\b|\b(?:or|and)\b")
+_TEXT = regex(r"\\(?:text\w*|mathrm|mbox|operatorname) ?\{[^{}]*+\}")
+_GROUP = regex(r"\{[^{}]*+\}|[(\[][^()\[\]]*+[)\]]")
+_NOT_ONE_CHAIN = regex(r"[,;<>≤≥≠]|\\(?:[lgn]eq?|in|text\{\W*(?:or|and))\b|\b(?:or|and)\b")
 # What is left of a name without these is the variables that it is a formula in.
-_NAMING = re.compile(
+_NAMING = regex(
     r"(?:\b[A-Z]|\\(?:Pr|mathbb\{[PE]\}))(?:\\left|\\!)*+[(\[].*[)\]]|\\(?:m(?:in|ax)|sum|lim).*"
     r"|_(?:\{.*?\}|\w)|\\[a-zA-Z]++|[a-zA-Z]{3,}+"
 )

@@ -10,6 +10,7 @@ from ..parsing.limits import Exhausted, TooLarge
 from ..parsing.reading import Parsed, read, spelled
 from ..parsing.tree import Node, is_equation, split
 from ..parsing.units import unit_named
+from ..patterns import regex
 from ..question import Question
 from .forms import is_longer, is_undone, missed_form
 from .matching import SOLUTIONS, Matcher
@@ -19,25 +20,25 @@ from .scalars import Scalars, Tolerance
 from .statements import named_value, statement, unchained
 from .worded import read_choice, same_name, same_text
 
-_GROUPS = re.compile(r"\$?-?\d{1,3}(?:,[1-9]\d\d){1,20}\$?")
-_CONGRUENCE = re.compile(
+_GROUPS = regex(r"\$?-?\d{1,3}(?:,[1-9]\d\d){1,20}\$?")
+_CONGRUENCE = regex(
     r"(?:^|^[^,]*(?:\\equiv|≡)) ?(\d++)[\s\\,;]*+"
     r"\(?(?:text\{ ?\(?|\\?[pb]?)mod[ {}\\]*+(\d++)[)}]*+$"
 )
-_MIXED = re.compile(r"-?\d++ and \d++/\d++(?: [a-z]++)?")
+_MIXED = regex(r"-?\d++ and \d++/\d++(?: [a-z]++)?")
 # It adds nothing to "n ≥ 3" where the question is about integers.
-_ALL_INTEGERS = re.compile(
+_ALL_INTEGERS = regex(
     r"(?i)^(?:\\text\{ ?)?(?:for )?(?:all|any|every) (?:positive )?integers? ?\}? ?"
     r"(?=\$?[a-z] ?(?:[>≥]|\\ge))"
 )
 # What is counted may be a number itself, as in "7 hundreds" and "6 thirds".
-_COUNTED = re.compile(r"(\d{1,20}) ?(?:\\text\{ ?)?([a-z]{3,12}s)\}?")
+_COUNTED = regex(r"(\d{1,20}) ?(?:\\text\{ ?)?([a-z]{3,12}s)\}?")
 _EXACT = (
     r"\bexact (?:value|form|answer|number|fraction|area|length)|\bexactly[.?]|\bin terms of \W*pi"
     r"|\bas an? (?:\w+ ){0,2}fraction|\b(?:simplest|simplified) (?:radical )?form|lowest terms"
 )
-_STUCK_UNIT = re.compile(r"\$?(-?[\d.,]++) ?([A-Za-z]{1,9})\$?")
-_LETTER_AFTER = re.compile(r"[^()A-J]{1,80}?[ {]\(([A-J])\)\}?")
+_STUCK_UNIT = regex(r"\$?(-?[\d.,]++) ?([A-Za-z]{1,9})\$?")
+_LETTER_AFTER = regex(r"[^()A-J]{1,80}?[ {]\(([A-J])\)\}?")
 _SYMPY_CONSTANTS = {"I": tree.IMAGINARY, "E": tree.E}
 OTHER_SHAPE = "the answer has another shape than the reference"
 UNSIMPLIFIED = "the answer may be the formula that was to be simplified"

@@ -4,6 +4,7 @@ import re
 
 from ..parsing.normalize import normalize
 from ..parsing.structures import NEGATION
+from ..patterns import regex
 from ..question import Question
 
 _IGNORED = {"a", "an", "the", ".", "-", "!", "'", '"', "(", ")"}
@@ -14,32 +15,30 @@ _SYNONYMS |= {"player 1": "first player", "player 2": "second player"}
 _SYNONYMS |= {"converges": "convergent", "diverges": "divergent"}
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _NUMERALS |= {"first": "1", "second": "2", "third": "3", "fourth": "4"}
-_QUADRANT = re.compile(rf"(?:in)?(?:the)?(?:quadrant|q)?({'|'.join(_NUMERALS)}|[1-4])(?:quadrant)?")
+_QUADRANT = regex(rf"(?:in)?(?:the)?(?:quadrant|q)?({'|'.join(_NUMERALS)}|[1-4])(?:quadrant)?")
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _MONTH_ENDING = "uary|ruary|ch|il|e|y|ust|t|tember|ober|ember"
-_DAY_FIRST = re.compile(
-    rf"(?:the )?(\d\d?) (?:of )?({_MONTH})(?:{_MONTH_ENDING})?(?: ,)?( \d{{4}})?"
-)
-_MONTH_FIRST = re.compile(rf"({_MONTH})(?:{_MONTH_ENDING})?(?: \.)? (\d\d?)(?: ,)?( \d{{4}})?")
-_KIND_ASKED = re.compile(r"(?:(?:kind|type|shape) of (?:the )?|^What (?=[a-z]+ is ))([a-z]+)")
+_DAY_FIRST = regex(rf"(?:the )?(\d\d?) (?:of )?({_MONTH})(?:{_MONTH_ENDING})?(?: ,)?( \d{{4}})?")
+_MONTH_FIRST = regex(rf"({_MONTH})(?:{_MONTH_ENDING})?(?: \.)? (\d\d?)(?: ,)?( \d{{4}})?")
+_KIND_ASKED = regex(r"(?:(?:kind|type|shape) of (?:the )?|^What (?=[a-z]+ is ))([a-z]+)")
 _COMPASS = {word[0].upper(): word for word in ("north", "south", "east", "west")}
 _POSSIBLE = {"possible": "yes", "impossible": "no", "not possible": "no"}
-_PARITY = re.compile(
+_PARITY = regex(
     r"(?:(?:for )?(?:all|any|every) |(?:when |if |iff )?[a-z] (?:is |must be )?)?"
     r"(?:a )?(even|odd|prime)s?"
     r"(?: (?:integer|number|value)s?(?: of [a-z]+)?)?(?: [a-z])?"
 )
 _GISTS = (
-    re.compile(r".{1,200} (?:is|are) (.+)"),
-    re.compile(
+    regex(r".{1,200} (?:is|are) (.+)"),
+    regex(
         r"(\w+(?: player)?) (?:wins|won|will (?:win|get|receive)|has (?:a |the )?winning)(?: .*)?"
     ),
-    re.compile(r"(yes) , .*"),
-    re.compile(r"on (\w+day)"),
-    re.compile(r"(?:it|series|sequence|integral) (converges|diverges)"),
-    re.compile(r"(?:it|limit) (does not exist)"),
+    regex(r"(yes) , .*"),
+    regex(r"on (\w+day)"),
+    regex(r"(?:it|series|sequence|integral) (converges|diverges)"),
+    regex(r"(?:it|limit) (does not exist)"),
 )
-_CHOICE = re.compile(
+_CHOICE = regex(
     r"(?i:(?:the )?(?:correct )?(?:option|choice|answer)(?: is)?:? )?"
     r"(?:\( ?(?P<enclosed>[A-Ja-h]) ?\)[.:]?|(?P<marked>[A-J])(?:\)|[.:](?= ))|(?P<bare>[A-Ja-h])$)"
     r"(?: (?P<rest>[^-+*/^=].*|-\d.*))?"

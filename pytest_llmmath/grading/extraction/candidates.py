@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..languages import vocabulary
 from ..parsing.reading import same_value
+from ..patterns import last_match, regex, vocabulary
 from ..question import numbers_in
 from . import cues
 from .declining import goes_on_after, is_unfinished
@@ -19,25 +19,25 @@ from .sentences import sentence_start, sentences_backwards
 from .statements import statement
 from .values import PLAIN_NUMBER
 
-_CONDITION = re.compile(r"\b(?:if|whether|unless|in case) (?:\w+ )?\w$")
+_CONDITION = regex(r"\b(?:if|whether|unless|in case) (?:\w+ )?\w$")
 # "The only option that is not true" disowns nothing.
-_RELATIVE = re.compile(r"\b(?:option|choice|one|statement|number|value|case|equation) that")
-_BOLD = re.compile(r"\*\*([^*\n]{1,60}+)\*\*(?!:)")
-_BARE_LINE = re.compile(r"(?m)^[ \t*•-]*+(?:or )?(-?\d[\d,./]*+) *+$")
-_ITEM = re.compile(r"\s*+[*•-] +\d++ [a-z]")
-_BARE_LINES = re.compile(r"(?m)^(-?[\d.,/]++) *+\n\s*+-?[\d.,/]++\Z")
+_RELATIVE = regex(r"\b(?:option|choice|one|statement|number|value|case|equation) that")
+_BOLD = regex(r"\*\*([^*\n]{1,60}+)\*\*(?!:)")
+_BARE_LINE = regex(r"(?m)^[ \t*•-]*+(?:or )?(-?\d[\d,./]*+) *+$")
+_ITEM = regex(r"\s*+[*•-] +\d++ [a-z]")
+_BARE_LINES = regex(r"(?m)^(-?[\d.,/]++) *+\n\s*+-?[\d.,/]++\Z")
 # A box or "the answer is" may also mark a step on the way.
 _MARKS_THE_END = ("marker", "tag", "hashes", "label")
-_OFFERING = re.compile(
+_OFFERING = regex(
     r"\b(?:maybe|perhaps|possibly|might|could be|alternatively|guess|candidate|option \d)\b"
 )
-_CASE = re.compile(
+_CASE = regex(
     r"\b(?:if|otherwise|(?:case|option|scenario|possibility|attempt|try|method|approach"
     r"|interpretation) (?:\d|[a-e]\b|one|two|three))"
 )
-_LEADS_UP = re.compile(r"^[A-Za-z ]{4,}$|^[A-Z]{2,4}$")
+_LEADS_UP = regex(r"^[A-Za-z ]{4,}$|^[A-Z]{2,4}$")
 _MARKER_WORDS = vocabulary("the final answer is boxed text quad so or and also my it n")
-_ITEM_LABEL = re.compile(
+_ITEM_LABEL = regex(
     r"\b(?!step|part)(?:[a-z]++ #?(?:\d++|[a-e]|i++)|(?:second|third|another) [a-z]++) *+[:)]"
 )
 _MOST_RIVALS = 8
@@ -84,7 +84,7 @@ class Candidates:
     def turn_after(self, found: Extraction) -> Turn:
         if found.end not in self._turns:
             lower = self.page.lower
-            disowning = cues.last_match(cues.DISOWNING, lower, max(0, found.end - 1), self.end)
+            disowning = last_match(cues.DISOWNING, lower, max(0, found.end - 1), self.end)
             if disowning and not _is_about(self.page, found, disowning):
                 disowning = None
             cue = disowning or cues.RECONSIDERING.search(lower, found.end, self.end)
@@ -148,7 +148,7 @@ class Candidates:
             yield last
         for count in range(2, 5):
             yield from filter(None, [marked_parts(page, last, self.all_marked(), count)])
-        box = cues.last_match(BOX, page.text, 0, found.start)
+        box = last_match(BOX, page.text, 0, found.start)
         span = box and box_content(page, box, self.end)
         if span and span[0] <= found.start < span[1]:
             yield Extraction(page.response[slice(*span)], "boxed", span)

@@ -3,9 +3,7 @@
 All are matched against lower-case text.
 """
 
-import re
-
-from ..languages import vocabulary
+from ..patterns import regex, vocabulary
 
 _WRONG = r"(?:wrong|incorrect|false|mistaken|invalid|impossible|absurd|a mistake|an error|off\b)"
 _RIGHT = r"(?:right|correct|valid|possible|it\b|true|the (?:right |correct |final )?answer)"
@@ -17,7 +15,7 @@ _NOT = r"(?: not|n['’]t)"
 _PROBLEM = r"(?:problem|puzzle|question|system|clues?|conditions|statements|information|data)"
 
 # The value just given is withdrawn.
-DISOWNING = re.compile(
+DISOWNING = regex(
     rf"(?:\b|(?=\d)){_IT}(?:['’]s| is| was| seems| looks| must be| would be)"
     rf"(?: (?:clearly|actually|obviously|definitely|also|just|simply))?"
     rf"(?: {_WRONG}|{_NOT}(?: quite| actually)? {_RIGHT})"
@@ -32,7 +30,7 @@ DISOWNING = re.compile(
     r"|(?:can ?not|can['’]t) (?:be|have) (?:a )?(?:negative|fraction|decimal))"
 )
 # A later value replaces the one just given; without one, it stands.
-RECONSIDERING = re.compile(
+RECONSIDERING = regex(
     r"\b(?:wait|oops|hm+|edit(?=:)|update(?=:)|hold on|hang on|actually"
     r"|on second thought|on reflection|correction|sorry"
     r"|let me (?:fix|correct)|(?:however|but)\b[^\n]{0,100}? so(?= (?:it|the (?:answer|result)) is)"
@@ -45,7 +43,7 @@ RECONSIDERING = re.compile(
     r"|correct(?:ed)? (?:answer|result|value|total|sum|product))\b"
 )
 # A second candidate is offered beside the first.
-ALTERNATIVE = re.compile(
+ALTERNATIVE = regex(
     r"[.!?\n]\s{0,9}or\b(?!,? (?:equivalently|in |as |put|simply|about|approx|roughly))"
     r"|\b(?:could|might|may) (?:also|equally|just as well|instead) be"
     r"|\b(?:but|though|although) (?:maybe|perhaps|possibly|it (?:could|might|may) be)"
@@ -55,7 +53,7 @@ ALTERNATIVE = re.compile(
     r"|\bunless it(?: is|['’]s)|, (?:maybe|perhaps|possibly)(?= \d)"
 )
 # What follows tests the answer, and holds other numbers.
-CHECK = re.compile(
+CHECK = regex(
     r"\b(?:(?:to|let['’]?s|let (?:me|us)|can|we|i['’]ll|now|quick|sanity|as a|double)[ -]"
     r"(?:quickly |just |also )?(?:check|verify|confirm)"
     r"(?! (?:each|all|every|which|whether|the cases))"
@@ -68,14 +66,14 @@ CHECK = re.compile(
     r"|(?:work|go|run)\w* (?:\w+ ){0,2}(?:back|forward)\w*)"
 )
 # These words open a check if it arrives at a number that the question gave.
-UNDOING = re.compile(r"\b(?:plug|substitut|back\b|recover|revers|(?:because|since)[^,]*+$)")
+UNDOING = regex(r"\b(?:plug|substitut|back\b|recover|revers|(?:because|since)[^,]*+$)")
 # What comes before these words was such a test.
-CONFIRMATION = re.compile(
+CONFIRMATION = regex(
     r"as (?:required|expected|stated|given)|checks out|(?:which|this|that|it) (?:matches|agrees)"
     r"|[✓✔]"
 )
 # The opening of a sentence that comments on the answer.
-REMARK = re.compile(
+REMARK = regex(
     r"\W*+(?:note|n\.?b|p\.?s|by the way|btw|fun fact|incidentally|e\.g|tip|hint|remember|source"
     r"|notice|warning|caution|interestingly|as an aside|if you (?:g[eo]t|obtain|see|ended)"
     r"|if your"
@@ -86,54 +84,54 @@ REMARK = re.compile(
     r"|in (?:contrast|comparison|case)|a common|(?:some|many) (?:people|students|would|might))\b"
 )
 # Words anywhere in a sentence that confirms or chats.
-ASIDE = re.compile(
+ASIDE = regex(
     r"\b(?:let me know|feel free|if you(?: would|['’]d)? (?:like|want|need|meant)|would you like"
     r"|i can (?:also|give|show|offer))|% (?:sure|confident|certain)"
     r"|, (?:by|in|for) (?:contrast|comparison),"
 )
-_SUPPOSITION = re.compile(r"\W*+(?:let(?: us|['’]s)? (?:assume|say|try|[a-z] )|suppose|assume|try)")
-_CONDITION = re.compile(
+_SUPPOSITION = regex(r"\W*+(?:let(?: us|['’]s)? (?:assume|say|try|[a-z] )|suppose|assume|try)")
+_CONDITION = regex(
     r"\b(?:if|suppose|otherwise|without|with (?:one|an?|another))\b"
     r"(?! \w+ (?:were to )?(?:r[ua]n|exec))|^had|^for an? |would have been"
 )
-CONCLUSION = re.compile(
+CONCLUSION = regex(
     r"\b(?:so|therefore|thus|hence|consequently|finally|in (?:total|all|conclusion|summary)"
     r"|altogether|overall(?=,)|conclude|as a result)\b|∴"
 )
 # The value after these words comes out of the one before them.
-DERIVING = re.compile(
+DERIVING = regex(
     r"\b(?:g[eo]ts?|gives?|yields?|obtain|makes?|leav(?:es|ing)|becomes?|comes to|total|after|then"
     r"|now|next|doubl\w+|add\w*|subtract\w*|multipl\w+|divid\w+|simplif\w+|reduc\w+|round\w*)\b"
 )
-ABOUT_CODE = re.compile(
+ABOUT_CODE = regex(
     r"\b(?:code|program|script|function|loops?|ranges?|variables?|lines?|iterat\w+|values|python)\b"
 )
-WRAP_UP = re.compile(
+WRAP_UP = regex(
     r"final answer|there you (?:have it|go)|conclusion|solved|that['’]s (?:the|our) answer|thank"
     r"|such an answer|found the answer|hope this helps"
 )
-WORK_TO_DO = re.compile(
+WORK_TO_DO = regex(
     r"\d|\b(?:add|multiply|subtract|divide|substitute|calculate|compute|solve|find|next|however"
     r"|to (?:get|obtain|reach)|wait)\b|answer(?:\]| is|:)\W*+$"
 )
 # What follows in the sentence is another's claim, or one that the writer does not share.
-DISBELIEF = re.compile(
+DISBELIEF = regex(
     rf"\bi (?:doubt|do{_NOT} (?:think|believe))|\b(?:someone|you) (?:said|says|claim|might think)"
     r"|\b(?:guess|say|tell|know|sure) whether\b|(?:not|n['’]t) (?:say|tell) if\b"
     r"|\bthere (?:is|are|exists?) no (?:such|(?:\w+ )?values?)\b"
 )
-REFUSAL = re.compile(
+REFUSAL = regex(
     rf"\bi(?: (?:can ?not|can['’]t|won['’]t|will not|refuse|do{_NOT} know|have no idea|give up)"
     r"|(?: am|['’]m) (?:unable|not able|not sure|unsure|stuck))|\bno idea\b"
 )
 
 # Words that may speak of one case or one equation, and not of the whole problem.
-NO_SOLUTION = re.compile(
+NO_SOLUTION = regex(
     r"\b(?:no (?:\w+ ){0,2}?solutions?|infinitely many (?:\w+ )?(?:solutions|answers|values)"
     r"|(?:more than one|multiple|many) (?:possible |valid )?(?:solutions?|answers?)"
     r"|inconsistent|contradictory|contradict each other|indeterminate|a contradiction)\b"
 )
-UNANSWERABLE = re.compile(
+UNANSWERABLE = regex(
     # The first line only lets the search pass quickly over the inside of words.
     r"(?<![a-z](?!n['’]t))(?=[a-z])"
     r"(?:(?:n['’]t |not )(?:\w+ )?(?:enough|sufficient) (?:info|data|clues)\w*|no_unique_answer"
@@ -224,10 +222,3 @@ def is_hypothetical(sentence: str) -> bool:
     main = sentence.rpartition(" so ")[2].partition(" than ")[0]
     is_unreal = any(map(main.__contains__, ("would", "instead", "'d be", "’d be")))
     return is_unreal and bool(_CONDITION.search(main))
-
-
-def last_match(pattern: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:
-    found = None
-    for found in pattern.finditer(text, start, end):  # noqa: B007
-        pass
-    return found

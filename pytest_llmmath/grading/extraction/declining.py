@@ -2,42 +2,39 @@
 
 import re
 
+from ..patterns import last_match, regex
 from ..question import Question, numbers_in
 from . import cues
 from .page import Extraction, Page, Span
 from .sentences import sentence_start, sentences_backwards
 from .statements import statement
 
-_UNASSERTED = re.compile(
+_UNASSERTED = regex(
     r"\b(?:if|whether|otherwise|unless|other|at first|initially|no need|would have|rather than)\b"
     r"|(?:\bnot|n['’]t|\bno) (?:(?:need to |have to )?(?:reply|say|answer|a case of) )?[\"“ ]*+$"
 )
-_DENIED = re.compile(r"\bother\b|(?:\bnot|n['’]t) (?:contradict|inconsistent)")
-_WAIVED = re.compile(
-    r"[\"” ]++(?:\w++ )?(?:does|is|would)(?: not|n['’]t) (?:appl|need|the case|print)"
-)
-_COUNTS_SOLUTIONS = re.compile(r"(?:how many|number of) (?:\w+ ){0,3}(?:solutions|roots)")
+_DENIED = regex(r"\bother\b|(?:\bnot|n['’]t) (?:contradict|inconsistent)")
+_WAIVED = regex(r"[\"” ]++(?:\w++ )?(?:does|is|would)(?: not|n['’]t) (?:appl|need|the case|print)")
+_COUNTS_SOLUTIONS = regex(r"(?:how many|number of) (?:\w+ ){0,3}(?:solutions|roots)")
 _INTEGER = r"\{?\d++(?:,\d{3})*+\}?"
-_OPERATION = re.compile(
-    rf"\(?{_INTEGER}(?:\s*+(?:[-+*×x÷·/^]|\\times|\\cdot|\\div)\s*+{_INTEGER})++\)?"
-)
-_WANTS_A_FORM = re.compile(r"which|express|write|factor|fraction|ratio|probab")
-_DANGLING = re.compile(
+_OPERATION = regex(rf"\(?{_INTEGER}(?:\s*+(?:[-+*×x÷·/^]|\\times|\\cdot|\\div)\s*+{_INTEGER})++\)?")
+_WANTS_A_FORM = regex(r"which|express|write|factor|fraction|ratio|probab")
+_DANGLING = regex(
     r"(?:[-+*/×÷=,:(\[{^\\]|\b(?:the|an?|of|to|and|or|is|are|we|by|in|with|for|ha(?:s|ve)|so|gets?"
     r"|gives|from|then|next|be|us|which|plus|minus|equals|she|he|they|i))$"
 )
-_CLOSED = re.compile(r"(?:[^\w\s]|\b(?:helps?|thanks|you|done|qed|end|questions))$")
-_PLAN = re.compile(
+_CLOSED = regex(r"(?:[^\w\s]|\b(?:helps?|thanks|you|done|qed|end|questions))$")
+_PLAN = regex(
     r"\W*+(?:(?:next|now|then|finally|first),? (?:we|i|let)(?:['’]s|['’]ll| (?:need|must|will|have"
     r"|can|should|us|me))|(?:we|i) (?:still|now|then) (?:need|have) to|it remains)"
 )
-_STILL_THINKING = re.compile(r"\b(?:wait|hmm+|let me(?! know)|i need to|whether)\b")
-_OPEN_ENDED = re.compile(r"(?:\\boxed\{|<<|\\\(|\\frac\{)[^}>)]*+$")
+_STILL_THINKING = regex(r"\b(?:wait|hmm+|let me(?! know)|i need to|whether)\b")
+_OPEN_ENDED = regex(r"(?:\\boxed\{|<<|\\\(|\\frac\{)[^}>)]*+$")
 # A reply this long that stops in mid-sentence has met a limit.
 _LONG = 1200
-_OPENS_JSON = re.compile(r'\s*+(?:```json\s*+)?\{\s*+"\w++":')
-_BROKEN_OFF = re.compile(r" ?[-+*/×=^].{0,9}| (?:more|less|fewer|times|and|plus|minus)\b[ a-z]*+")
-_MORE = re.compile(r"[.,]?\s*+[^\s.,]|\.\s|\.$|\n")
+_OPENS_JSON = regex(r'\s*+(?:```json\s*+)?\{\s*+"\w++":')
+_BROKEN_OFF = regex(r" ?[-+*/×=^].{0,9}| (?:more|less|fewer|times|and|plus|minus)\b[ a-z]*+")
+_MORE = regex(r"[.,]?\s*+[^\s.,]|\.\s|\.$|\n")
 
 
 def reason_for_none(
@@ -47,9 +44,9 @@ def reason_for_none(
 
     With `whole`, words that may speak of just one case or one equation do not count.
     """
-    said = cues.last_match(cues.UNANSWERABLE, page.lower, start, end)
+    said = last_match(cues.UNANSWERABLE, page.lower, start, end)
     if not (said or whole):
-        said = cues.last_match(cues.NO_SOLUTION, page.lower, start, end)
+        said = last_match(cues.NO_SOLUTION, page.lower, start, end)
     # In working that goes on, a dead end is not yet a verdict.
     goes_on = said and cut_off and re.search(r"\d|\blet", page.lower[said.end() : end])
     if said and page.lower.endswith(" or ", 0, said.start()) and start:
@@ -57,7 +54,7 @@ def reason_for_none(
     if said and not goes_on and _is_asserted(page, said):
         return unanswerable(page, said.span())
     # After an answer, only "I don't know" takes it back; "I can't show a graph" does not.
-    refusal = cues.last_match(cues.REFUSAL, page.lower, max(start, end - 400), end)
+    refusal = last_match(cues.REFUSAL, page.lower, max(start, end - 400), end)
     if refusal and not cut_off and ("know" in refusal[0] or not (start or whole)):
         return Extraction(None, "refusal", refusal.span())
     return None

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ..parsing.reading import same_value
+from ..patterns import regex
 from . import cues
 from .declining import unanswerable
 from .owners import own_share, owner
@@ -12,25 +13,25 @@ from .statements import statement
 from .values import EVALUATED, Value, has_variable, read_value, trimmed
 from .worded import option_in_words
 
-BOX = re.compile(r"(?:\\|\x08)(?:boxed|oxed|fbox|framebox)\b\s{0,3}")
-_BRACE = re.compile(r"\\[{}\\]|[{}]")
-_BARE = re.compile(r"[^\s$]++")
-_WRAPPER = re.compile(r"\\(?:text(?:bf|rm|it)?|math(?:bf|rm)|mbox|boldsymbol)\s?\{([^{}]*+)\}")
-_PLACEHOLDER = re.compile(
+BOX = regex(r"(?:\\|\x08)(?:boxed|oxed|fbox|framebox)\b\s{0,3}")
+_BRACE = regex(r"\\[{}\\]|[{}]")
+_BARE = regex(r"[^\s$]++")
+_WRAPPER = regex(r"\\(?:text(?:bf|rm|it)?|math(?:bf|rm)|mbox|boldsymbol)\s?\{([^{}]*+)\}")
+_PLACEHOLDER = regex(
     r"(?i)[\W_]*+(?:(?:(?:your|the|final|insert|my)[ _]){0,3}(?:answer|result|value|number)"
     r"(?: goes)?(?: here)?[\W_]*+|null|n/a|unknown|(?<=\\)[lc]?dots|phantom\{[^{}]*+\})?"
 )
-_SENTENCE = re.compile(
+_SENTENCE = regex(
     r"(?<![\\{a-z])[A-Za-z]{2,}+ (?:[a-z]++ ){0,3}(?:is|are|has|have|equals|was) "
     r"|(?<=\d) (?:gives|makes|leaves|equals) "
 )
-_EITHER = re.compile(r"(?:either )?(-?[\d.,/]++)\s*+(?:\\text\{\s*+or\s*+\}|or)\s*+(-?[\d.,/]++)")
-_BOX_GAP = re.compile(
+_EITHER = regex(r"(?:either )?(-?[\d.,/]++)\s*+(?:\\text\{\s*+or\s*+\}|or)\s*+(-?[\d.,/]++)")
+_BOX_GAP = regex(
     r"(?:[\s$,;&]|\\[()\[\], ]|\\q?quad|\\text\{|\}|\band\b|\bor\b|maybe|perhaps|possibly"
     r"|\b[a-z](?:_\{?\d\}?|\(\w{1,4}\))? ?=)*+"
 )
-_MAY_BE_WORKED = re.compile(r"\\(?:text|\\|[RLit]\w+row|impl|iff|there)|[⇒⟹∴]|\.\s|\bso\b")
-_STEP = re.compile(
+_MAY_BE_WORKED = regex(r"\\(?:text|\\|[RLit]\w+row|impl|iff|there)|[⇒⟹∴]|\.\s|\bso\b")
+_STEP = regex(
     r"\\begin\{(\w*+(?<=matrix)|cases)\}.*?\\end\{\1\}"  # their rows are no steps
     r"|(?P<after>\\(?:(?:Long)?[Rr]ightarrow|implies|iff|Leftrightarrow|therefore)\b|[⇒⟹∴]"
     r"|\\\\(?:\[\w++\])?|(?<!\.)(?<!right)\.(?=\s|\\[ q;,])|,? so\b"
@@ -40,33 +41,31 @@ _STEP = re.compile(
     r"|\\text ?\{[^{}]*+\}",
     re.DOTALL,
 )
-_ASSIGNMENTS = re.compile(
+_ASSIGNMENTS = regex(
     r"\s*+(?:\\begin\{\w++\}(?:\{l\})?)?(?:[\s&]*+\\?[a-zA-Z]++(?:_\S|\(\w\))?[\s&]*+=[^=]+?"
     r"(?:\\\\|$)){2,9}+"
 )
-_CLOSING = re.compile(r"[.\s]*+(?:\\\\\s*+)?\\end\{(?:aligned|array|gathered|align\*?)\}\s*+$")
+_CLOSING = regex(r"[.\s]*+(?:\\\\\s*+)?\\end\{(?:aligned|array|gathered|align\*?)\}\s*+$")
 # In "7, attained at x = 2", only the greatest value was asked for.
 _EXTREME = r"(?:m(?:in|ax)(?:imum|imal)|est)(?: possible)? value(?!.*\b(?:and|where)\b)"
-_WHERE_ATTAINED = re.compile(
+_WHERE_ATTAINED = regex(
     r"(?:[,(\s]|\\q?quad|\\[ ,;]){0,9}\\text ?\{[ ,(]*+(?:attained|achieved|at|when)\b[^=]*+="
 )
 _WORKING = 4000  # the characters at the end of a box that are read as working
-_HAS_VALUE = re.compile(r"[\d=]")
-_WORDS = re.compile(r"\\text ?\{[^{}]*?[A-Za-z]{2} [a-z]{2}|^\s*+\\text ?\{[A-Z][a-z]++[: ]")
+_HAS_VALUE = regex(r"[\d=]")
+_WORDS = regex(r"\\text ?\{[^{}]*?[A-Za-z]{2} [a-z]{2}|^\s*+\\text ?\{[A-Z][a-z]++[: ]")
 # A description or a list of amounts is the answer as a whole.
-_DESCRIBES = re.compile(
-    r"(?i)\b(?:all|any|every|such|where|if|when|or|no|yes)\b|\d[^\d,;]*+[,;]\D++\d"
-)
-_ONE_COUNT = re.compile(r"(?!.*\b(?:not|least|most|than)\b)[a-z ,]++(\d++) [a-z .]++")
-_ASSIGNED = re.compile(r"\b([a-zA-Z])\s?=\s?$")
+_DESCRIBES = regex(r"(?i)\b(?:all|any|every|such|where|if|when|or|no|yes)\b|\d[^\d,;]*+[,;]\D++\d")
+_ONE_COUNT = regex(r"(?!.*\b(?:not|least|most|than)\b)[a-z ,]++(\d++) [a-z .]++")
+_ASSIGNED = regex(r"\b([a-zA-Z])\s?=\s?$")
 
-JSON_KEY = re.compile(r"""[{,\n]\s{0,20}(["']?)(?:final[ _]?)?answer\1\s{0,5}:\s{0,20}""")
-_JSON_VALUE = re.compile(
+JSON_KEY = regex(r"""[{,\n]\s{0,20}(["']?)(?:final[ _]?)?answer\1\s{0,5}:\s{0,20}""")
+_JSON_VALUE = regex(
     r"""(["'])(.{0,20000}?)\1(?=\s{0,20}(?:[,}\n]|$))|(\[[^\[\]]*+\])|((?:[^,}\n]|,\d)++)""",
     re.DOTALL,
 )
-_JSON_OBJECT = re.compile(r'\{\s{0,20}"(?:value|result|number)"\s{0,5}:\s{0,20}')
-_JSON_ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|([\\"/])|n(?![a-z]))')
+_JSON_OBJECT = regex(r'\{\s{0,20}"(?:value|result|number)"\s{0,5}:\s{0,20}')
+_JSON_ESCAPE = regex(r'\\(?:u([0-9a-fA-F]{4})|([\\"/])|n(?![a-z]))')
 
 
 def box_content(page: Page, box: re.Match[str], limit: int) -> Span | None:

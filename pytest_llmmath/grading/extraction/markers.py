@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..languages import ANSWER_WORDS
+from ..patterns import regex
 from ..question import numbers_in
 from . import cues
 from .declining import unanswerable
@@ -19,20 +20,20 @@ from .worded import is_choice, marked_choice, marked_phrase, worded_answer
 # A response that loops can repeat a marker thousands of times.
 _MOST_MARKERS = 64
 
-_WORD = re.compile("answer")
-_BRACKETED = re.compile(r"\[ ?final[ _]answer(?: ?\]|(?=:))")
-_LABEL = re.compile(r"answer(?: \([^()\n]{1,30}\))? {0,4}(?:[:：=|]|[-–—] |\]|(?=\n))")
-_LABEL_LEAD = re.compile(
+_WORD = regex("answer")
+_BRACKETED = regex(r"\[ ?final[ _]answer(?: ?\]|(?=:))")
+_LABEL = regex(r"answer(?: \([^()\n]{1,30}\))? {0,4}(?:[:：=|]|[-–—] |\]|(?=\n))")
+_LABEL_LEAD = regex(
     r"(?:(?:^|[\n.!,;(\[|])[\s#>•\-]{0,12}(?:(?:so|the|my|our|correct|corrected|revised|updated|new"
     r"|right|exact|short|numerical) ){0,3}"
     r"|final[ _])$"
 )
-_PHRASE = re.compile(
+_PHRASE = regex(
     r"answers?(?: (?:to|for|of|in|here|i get|we get)\b(?:[^.\n?]|\.\d){0,90}?|,? \w+,| \w+ly)?"
     r" {1,4}(?:is|are|was|equals|(?:must|should|will|would|has to) be|comes (?:out )?to|remains"
     r"|becomes|turns out to be|of(?= +[-$\d]))\b"
 )
-_NOT_OURS = re.compile(
+_NOT_OURS = regex(
     r"\b(?:wrong|incorrect|previous|earlier|first|initial|original|tempting|naive|common|their"
     r"|intuitive|instinctive"
     r"|example['’]s|possible"
@@ -40,7 +41,7 @@ _NOT_OURS = re.compile(
 )
 # Each pattern is tried only if the text has its sign, which is much quicker to look for.
 _OTHER_MARKERS = [
-    (rule, sign, re.compile(pattern))
+    (rule, sign, regex(pattern))
     for rule, sign, pattern in [
         ("hashes", "####", r"(?m)^[ \t]{0,8}####(?!#)|####(?= ?[-$]?\d)"),
         ("tag", "answer>", r"<(?:final_)?answer>"),
@@ -52,17 +53,17 @@ _OTHER_MARKERS = [
         *(("label", word, f"{word}(?:{verb}| ?[:：])") for word, verb in ANSWER_WORDS.items()),
     ]
 ]
-_RESULT_KEY = re.compile(r'"(?:final_)?result"\s{0,5}:\s{0,20}')
-_HEADING = re.compile(r"\d{1,2}\. +[A-Z][^\n.]{0,60}+(?:\n|$)|[A-Za-z]{2,}+[ :\n]++\w")
-_DENIAL = re.compile(r"(?:\bnot|n['’]t|instead of|rather than)(?: be)? (?:\$|\\\( ?)?$")
-_BOX_MENTION = re.compile(r"\b(?:in|within|inside|into|using|use|with|the|a)\W*+$")
-_ROUGHLY = re.compile(r"about|approx|roughly|≈")
-_LEAD_IN = re.compile(r"(?:=>|\n>|[\s:：=|\]—]|[-–](?=\s)|\.\.\.|is\b|that\b)*+")
+_RESULT_KEY = regex(r'"(?:final_)?result"\s{0,5}:\s{0,20}')
+_HEADING = regex(r"\d{1,2}\. +[A-Z][^\n.]{0,60}+(?:\n|$)|[A-Za-z]{2,}+[ :\n]++\w")
+_DENIAL = regex(r"(?:\bnot|n['’]t|instead of|rather than)(?: be)? (?:\$|\\\( ?)?$")
+_BOX_MENTION = regex(r"\b(?:in|within|inside|into|using|use|with|the|a)\W*+$")
+_ROUGHLY = regex(r"about|approx|roughly|≈")
+_LEAD_IN = regex(r"(?:=>|\n>|[\s:：=|\]—]|[-–](?=\s)|\.\.\.|is\b|that\b)*+")
 # "x = 7" and "y = 5", each on a line of its own
-_ASSIGNMENTS = re.compile(
+_ASSIGNMENTS = regex(
     r"(?:[\s*•-]*+(?:\$|\\\( ?)?[a-z](?:_?\{?\d\}?|[₁-₉])? ?=[^=\n]{1,40}+(?:\n|$)){2,9}"
 )
-_MENTION = re.compile(
+_MENTION = regex(
     r"\s*+(?:[\"”'’]?[.,;)](?![\d.])|[\"”] [a-z]|followed by|and then|tag|marker|before)"
 )
 

@@ -3,14 +3,15 @@
 import re
 from functools import lru_cache
 
+from ..patterns import regex
 from .page import Page, Span
 from .values import SPELLED_NUMBER, Value
 
 _SEVERAL = "several people"
 _ANOTHER_TIME = "the same person at another time"
-_AT_THE_END = re.compile(r" (?:end(?:s|ed)|now|left|finish)")
-_AT_THE_START = re.compile(r" (?:start|beg[ia]n|initially|originally|at first)")
-_LOOKS_BACK = re.compile(r"\b(?:start(?:ed)? with|beg[ia]n with|at first|originally|initially)")
+_AT_THE_END = regex(r" (?:end(?:s|ed)|now|left|finish)")
+_AT_THE_START = regex(r" (?:start|beg[ia]n|initially|originally|at first)")
+_LOOKS_BACK = regex(r"\b(?:start(?:ed)? with|beg[ia]n with|at first|originally|initially)")
 _NAME = r"[A-ZÀ-Þ][a-zß-ÿ]*+"
 _ADVERBS = (
     r"(?:(?:now|still|must|will|then|also|actually|indeed|currently|initially|originally|should"
@@ -25,30 +26,30 @@ _HOLDS = (
     r"(?: \(\w\))?(?:['’]s(?: [a-z]++){0,3}?)?"  # Anne's number of apples
     rf"(?:,? {_ADVERBS}{_VERB}|[\"']? *+[:=|→]|,? with| )\s*+{_FILLERS}[\s\"]*+"
 )
-_HOLDER = re.compile(
+_HOLDER = regex(
     rf"(?P<joint>(?:{_NAME},? and|\b(?:with|plus|minus|times)|[+*]|\w -) )?"
     rf"\b(?<!than )(?<!\bas )(?P<name>{_NAME}|they){_HOLDS}$"
 )
 # A name with the start of a value after it, found without reading the sentence's values.
-_MAY_HOLD = re.compile(
+_MAY_HOLD = regex(
     rf"({_NAME}){_HOLDS}(?=[-−–$€£(\\\d.]|[a-z]\b|negative|minus|{SPELLED_NUMBER.pattern})"
 )
-_MAY_BE_LISTED = re.compile(r"\d,? (?:and )?-?\d|\) ?= ?\(|\d(?: [a-z]++)? (?:for|belong to|\()")
-_ASSIGNED = re.compile(r"(?<!\w)(?<![-+*/] )([A-Za-z]) ?=(?![\d ()+*/.-]*+[A-Za-z]\b[^=]*+$)")
-_RECIPIENT = re.compile(rf"(?: [a-z]++)? (?:for |belong to |\((?={_NAME}\)))({_NAME})")
-_SPEAKER = re.compile(r"\n {0,3}([A-Z][A-Za-z]++)(?: {0,3}:|\n)")
+_MAY_BE_LISTED = regex(r"\d,? (?:and )?-?\d|\) ?= ?\(|\d(?: [a-z]++)? (?:for|belong to|\()")
+_ASSIGNED = regex(r"(?<!\w)(?<![-+*/] )([A-Za-z]) ?=(?![\d ()+*/.-]*+[A-Za-z]\b[^=]*+$)")
+_RECIPIENT = regex(rf"(?: [a-z]++)? (?:for |belong to |\((?={_NAME}\)))({_NAME})")
+_SPEAKER = regex(r"\n {0,3}([A-Z][A-Za-z]++)(?: {0,3}:|\n)")
 _DEFINITIONS = 1000  # how far into a response they are looked for
-_DEFINITION = re.compile(
+_DEFINITION = regex(
     r"[Ll]et \W{0,3}([a-zA-Z])\W{0,3} (?:be|represent|denote|=) (?:[a-z]++ ){0,6}" + f"({_NAME})"
 )
-_VALUE_OF = re.compile(r"value of \$?([a-zA-Z])\$? is $")
-_KEY = re.compile(r"\b([a-z]{3,20}+)[\"']? ?[:=] ?$")  # as a program prints a name
-_AMOUNT = re.compile(r"-?[\d./]++")
-_SHARE = re.compile(
+_VALUE_OF = regex(r"value of \$?([a-zA-Z])\$? is $")
+_KEY = regex(r"\b([a-z]{3,20}+)[\"']? ?[:=] ?$")  # as a program prints a name
+_AMOUNT = regex(r"-?[\d./]++")
+_SHARE = regex(
     r"(?<![-+*/] )(?<![-+*/])\b([A-Za-z]++)[ }]*+[=:][\s}\\]*+(-?\d++)(?= *+(?:[,;$]|\\[]q\\]|$))"
 )
-_TUPLES = re.compile(r"\(([A-Za-z]++(?:, ?[A-Za-z]++)++)\) ?= ?\(([-\d./, ]++)\)")
-_WORD = re.compile(r"\w++")
+_TUPLES = regex(r"\(([A-Za-z]++(?:, ?[A-Za-z]++)++)\) ?= ?\(([-\d./, ]++)\)")
+_WORD = regex(r"\w++")
 
 
 def owner(page: Page, value: Value, start: int) -> str:

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from ...replies.reasoning import thoughts
+from ..patterns import regex
 from ..question import Question
 
 _LOOKALIKES = str.maketrans("＋＝－‐‑‒﹣％．\u00a0\u2009\u202f", "+=-----%.   ")
-_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
-_WIDE_COMMA = re.compile(r"(?<=\d)，(?=\d{3}(?![\d.+*/=×÷ -]))")
-_TYPESET_LABEL = re.compile(r"\\text(?:bf)?\{((?:Final )?[Aa]nswer[: ]{0,2})\}")
-_END_OF_PROOF = re.compile(r"\.? ?(?:(?:\\q?quad ?)?\\(?:blacksquare|qed)|\\q?quad ?\\square)\b")
-_SIGN_BEFORE_BOLD = re.compile(r"[-−]\*\*(?=\d)")
-_CALCULATOR = re.compile(r"<<[^<>\n]{1,200}>>")
-_STRUCK_OUT = re.compile(r"~~[^~\n]{1,200}+~~|\\cancel\{[^{}]{1,200}+\}")
-_EMPHASIS = re.compile(
+_OTHER_DIGIT = regex(r"(?![0-9])\d")
+_WIDE_COMMA = regex(r"(?<=\d)，(?=\d{3}(?![\d.+*/=×÷ -]))")
+_TYPESET_LABEL = regex(r"\\text(?:bf)?\{((?:Final )?[Aa]nswer[: ]{0,2})\}")
+_END_OF_PROOF = regex(r"\.? ?(?:(?:\\q?quad ?)?\\(?:blacksquare|qed)|\\q?quad ?\\square)\b")
+_SIGN_BEFORE_BOLD = regex(r"[-−]\*\*(?=\d)")
+_CALCULATOR = regex(r"<<[^<>\n]{1,200}>>")
+_STRUCK_OUT = regex(r"~~[^~\n]{1,200}+~~|\\cancel\{[^{}]{1,200}+\}")
+_EMPHASIS = regex(
     # Two stars are a power in 2**3, x**2, pi**2 and 2 ** 3.
     r"\*(?!(?:(?<=[\d)]\*)|(?<=[^a-zA-Z][a-zA-Z]\*)|(?<=^[a-z]\*)|(?<=\bpi\*))\*-?[\w(])"
     r"(?<! \*(?=\* ))\*\*?|`+|~~~|__+|</?(?:b|i|p|em|strong|u)>"
@@ -26,35 +27,35 @@ _EMPHASIS = re.compile(
     r"|<[|｜][\w▁]{2,30}[|｜]>|<(?:end_of_turn|eos|pad|/s|turn\||seed:eos)>"
     r"|\[(?:END FINAL RESPONSE|EOS|/INST|\|endofturn\|)\]"
 )
-_ITALICS = re.compile(r"([*_])(?<![\w*)}].)(?=\S)([^*_\n]{1,80}+)(?<=\S)\1(?![\w({])")
-_DISPLAY = re.compile(
+_ITALICS = regex(r"([*_])(?<![\w*)}].)(?=\S)([^*_\n]{1,80}+)(?<=\S)\1(?![\w({])")
+_DISPLAY = regex(
     r"\\\[(?:[^\\]|\\[^\[\]])*+\\\]|\$\$[^$]{1,2000}+\$\$"
     r"|\\begin\{(?:[^\\]|\\(?!begin|end))*+\\end"
 )
-_ALIGNED = re.compile(
+_ALIGNED = regex(
     r"(?:(?:\\\[|\$\$) {0,9})?\\begin\{(?:align|aligned|equation|gather)\*?\}"
     r"((?:[^\\]|\\(?!begin|end))*+)\\end\{\w++\*?\}(?: {0,9}(?:\\\]|\$\$))?"
 )
-_QUOTE_MARK = re.compile(r"(?m)^>(?= )")
-_LIST_NUMBER = re.compile(r"\n[ \t]{0,8}\d{1,2}[.)](?= +\S)")
-_FENCE = re.compile(r"(?:```|~~~)([\w+#-]*+)[^\n`~]{0,80}+\n((?:[^`~]|`(?!``)|~(?!~~))*+)")
-_LANGUAGE = re.compile(
+_QUOTE_MARK = regex(r"(?m)^>(?= )")
+_LIST_NUMBER = regex(r"\n[ \t]{0,8}\d{1,2}[.)](?= +\S)")
+_FENCE = regex(r"(?:```|~~~)([\w+#-]*+)[^\n`~]{0,80}+\n((?:[^`~]|`(?!``)|~(?!~~))*+)")
+_LANGUAGE = regex(
     r"py|python3?|c|cpp|c\+\+|c#|csharp|java|js|javascript|ts|typescript|rust|go|ruby|r|julia"
     r"|matlab|php|swift|kotlin|scala|haskell|perl|lua|sql|asy"
 )
 _CALLS = ["print(", "printf(", "println", "console.log", "cout <<", "cout<<", "echo "]
 _CALLS += ["\ndef ", "\nimport "]
-_STATEMENT = re.compile(r"[=;(#]|//")
-_BLOCK = re.compile(r"==|\breturn \w|\b(?:if|for|while) [^\n]{1,80}[:{]\n[ \t]")
-_INLINE = re.compile(r"`[^`\n(]{0,40}+\([^`\n]{0,200}+`")
-_LINE = re.compile(
+_STATEMENT = regex(r"[=;(#]|//")
+_BLOCK = regex(r"==|\breturn \w|\b(?:if|for|while) [^\n]{1,80}[:{]\n[ \t]")
+_INLINE = regex(r"`[^`\n(]{0,40}+\([^`\n]{0,200}+`")
+_LINE = regex(
     r"(?m)^[ \t]{0,40}+(?:(?:def|import|from \w++ import|return|let|const|var|int|elif|assert|fn)\b"
     r"|(?:if|for|while|else)\b(?=[^\n]*[:{]$)|#(?!###)|//|>>>|[a-z_]\w*+ [-+*]?= "
     r"|[\w.:]{0,20}?(?:print|console\.log|cout))[^\n]*+"
 )
-_DRAWING = re.compile(r"\[asy\](?:[^\[]|\[(?!/?asy))*+\[/asy\]")
-_PROMPT = re.compile(r"(?m)^(?:>>>|\.\.\.)[^\n]*+")
-_SHOWN_OUTPUT = re.compile(
+_DRAWING = regex(r"\[asy\](?:[^\[]|\[(?!/?asy))*+\[/asy\]")
+_PROMPT = regex(r"(?m)^(?:>>>|\.\.\.)[^\n]*+")
+_SHOWN_OUTPUT = regex(
     r"(?i)(?:\)[; ]{1,4}(?:#|//) (?=-?[\d.]++$|-?[\d.]++\n)"
     r"|(?:#|//)[ \t]{0,4}(?=(?:outputs?|prints?|results?|returns)\b:? {0,4}[\d\"\[-]|output:|=> "
     r"|\[final answer\]|(?:the )?(?:final )?answer(?::| is)))([^\n]*+)"

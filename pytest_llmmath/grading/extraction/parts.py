@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from ..parsing.reading import same_value
+from ..patterns import regex
 from ..question import PART_LABEL, numbers_in
 from . import cues
 from .page import Extraction, Page
@@ -15,14 +16,12 @@ from .values import has_variable
 
 _LONGEST = 600  # characters of an answer in parts
 _SENTENCES_BACK = 12
-_BETWEEN_PARTS = re.compile(r"\band\b|\bwhile\b|\bwhereas\b|[;\n]")
-_FOLLOWS_FROM = re.compile(r"\b(?:so|thus|hence|therefore|which|because|since|total|together|or)\b")
-_OF_ALL = re.compile(r"\b(?:each|every|per|total|together|combined|sum|both)\b")
-_SOLVED = re.compile(
-    r"(?m)^[ $]*+([A-Za-z]) = (?:[^\n]{1,80} = )?\$?(-?\d[\d,]*+(?:[./]\d++)?)[ $.]*+$"
-)
-_ONE_AMOUNT = re.compile(r"[^\d=]{1,60}+\d[\d,./]*+[^\d=]{0,40}+")
-_CONCLUDING = re.compile(r"\W*+(?:so|therefore|thus|hence|and|finally)\b")
+_BETWEEN_PARTS = regex(r"\band\b|\bwhile\b|\bwhereas\b|[;\n]")
+_FOLLOWS_FROM = regex(r"\b(?:so|thus|hence|therefore|which|because|since|total|together|or)\b")
+_OF_ALL = regex(r"\b(?:each|every|per|total|together|combined|sum|both)\b")
+_SOLVED = regex(r"(?m)^[ $]*+([A-Za-z]) = (?:[^\n]{1,80} = )?\$?(-?\d[\d,]*+(?:[./]\d++)?)[ $.]*+$")
+_ONE_AMOUNT = regex(r"[^\d=]{1,60}+\d[\d,./]*+[^\d=]{0,40}+")
+_CONCLUDING = regex(r"\W*+(?:so|therefore|thus|hence|and|finally)\b")
 
 
 def parts_after_marker(page: Page, start: int, limit: int, rule: str) -> Extraction | None:

@@ -1,25 +1,24 @@
 """The short way, for a reply that ends in its only marked answer, which is a plain number."""
 
-import re
-
 from ...replies.reasoning import thoughts
 from ..languages import ANSWER_WORDS
+from ..patterns import regex
 from ..question import Question
 from .page import Extraction, Page
 from .run_on import new_questions
 
 # A number, which may follow one operation in words, or be what somebody has.
-_STATED = re.compile(
+_STATED = regex(
     r"(?:(?:the (?:sum|product|result) of (?:numbers |adding |multiplying )?\d++ and \d++ is"
     r"|when you (?:add|multiply) \d++ and \d++, you get|the result is|we get):? "
     r"|(?:(?:so|therefore), )?(?P<who>[a-z]++) has )?"
     r"(?P<number>-?[0-9]++(?:[.,][0-9]++)*+)(?(who) (?P<what>[a-z]{4,}+))\.?\s*+"
 )
-_MARK = re.compile(
+_MARK = regex(
     r"(?P<marker>\[final answer\]:?\s*+)|(?P<hashes>#### ?)"
     r"|(?:(?:final )?answer(?: is)?:?|\bis:?|=|^|\n)[\s$]*+(?:\\[(\[]\s*+)?(?P<boxed>\\boxed\{)"
 )
-_BOXED = re.compile(r"(?P<number>-?[0-9]++)\}(?:[\s$.]|\\[)\]])*+")
+_BOXED = regex(r"(?P<number>-?[0-9]++)\}(?:[\s$.]|\\[)\]])*+")
 _RIVALS = ("answer", "box", "####", "a: ", "ans:", "tl;dr", *ANSWER_WORDS)
 _LEAD = 40  # the words before a box
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..parsing.reading import same_value
+from ..patterns import regex
 from ..question import numbers_in, singular
 from . import cues
 from .declining import goes_on_after
@@ -17,42 +18,42 @@ from .statements import Statement, listed, statement
 from .values import SPELLED_NUMBER
 from .worded import worded_answer
 
-_MAY_HOLD_VALUE = re.compile(
+_MAY_HOLD_VALUE = regex(
     r"[\d\\$√π∞½⅓⅔¼¾⁄^=+|]|\b(?:zero|one|tw[oe]|th[ri][er]|fo[ur]|fi[vf]|six|seven|eigh|nine|ten\b"
     r"|eleven|hundred|thousand|dozen|half|third|quarter|million|pi\b)|[十百千万]"
 )
 # "So when we add 3 and 4, we get..." with no other number after it
-_CALL = re.compile(r"\b(\d++)\D{1,20}+(\d++)[^\d.]{0,40}(?:\.\.\.|[?:])\D*+$")
-_ITEM_LEAD = re.compile(
+_CALL = regex(r"\b(\d++)\D{1,20}+(\d++)[^\d.]{0,40}(?:\.\.\.|[?:])\D*+$")
+_ITEM_LEAD = regex(
     r"[\s*•-]*+(?:(?:or|and) )?"
     r"(?:(?:one|another|the (?:other|first|second|third)) (?:root |solution |one |value )?is )?"
 )
-_BULLETED_NUMBER = re.compile(r"\s*+[-*•] [\d.,]++\s*+")
-_OPENING = re.compile(
+_BULLETED_NUMBER = regex(r"\s*+[-*•] [\d.,]++\s*+")
+_OPENING = regex(
     r"\s*+(?:It(?:['’]s| is) )?[-−$]?\d[\d,]*+(?:[./]\d++)?(?: [a-z]++)?"
     r" *+(?:[.!]\s|\n\n)(?=\s*+(?:[^\W\d]|[(#*-]))"
 )
-_BRACKETED_SUM = re.compile(r"\([^a-zA-Z=]++=[^a-zA-Z=]++")
+_BRACKETED_SUM = regex(r"\([^a-zA-Z=]++=[^a-zA-Z=]++")
 _CALL_REACH = 250
 _COMMENTS = 12  # sentences
 _SHORTEST_ECHO = 20
-_NUMERAL = re.compile(rf"\d[\d,]*+|{SPELLED_NUMBER.pattern}")
-_WHOLE = re.compile("(?:final|overall) (?:result|sum|product|total)")
+_NUMERAL = regex(rf"\d[\d,]*+|{SPELLED_NUMBER.pattern}")
+_WHOLE = regex("(?:final|overall) (?:result|sum|product|total)")
 # A sentence in brackets, a signature, a reason or a rough figure
-_IN_PASSING = re.compile(
+_IN_PASSING = regex(
     r"\s*+(?:\((?:[a-z]{2}|(?=\d))[^()]*+$|— |numerically"
     r"|(?:since|because) (?:(?! then | so )[^,])*+$"
     r"|(?:it|this) (?:occurs|is (?:attained|achieved))"
     r"|(?:that|this|which)(?:['’]s| is) (?:about|roughly|approx))"
 )
-_ABOUT_THE_LIST = re.compile(r"\s*+(?:their (?:sum|product)|(?:they|these) (?:sum|add|mul))")
-_ASKS_A_RATE = re.compile(
+_ABOUT_THE_LIST = regex(r"\s*+(?:their (?:sum|product)|(?:they|these) (?:sum|add|mul))")
+_ASKS_A_RATE = regex(
     r"%|percent|rate|probab|chance|likel|odds|share|fraction|proportion|ratio|concentration|interest"
 )
-_LIST = re.compile(r"[-−\d./]++(?:, [-−\d./]++){2,}+")
+_LIST = regex(r"[-−\d./]++(?:, [-−\d./]++){2,}+")
 # "The inverse is 5" gives a result, even if the question has a 5 in it.
-_DEFINING = re.compile(r"\s*+the (?:[a-z]++ ){1,3}is \S++\s*+")
-_WORKED_OUT = re.compile(r"(?:gives(?: us| me)?|which equals) \$?$")
+_DEFINING = regex(r"\s*+the (?:[a-z]++ ){1,3}is \S++\s*+")
+_WORKED_OUT = regex(r"(?:gives(?: us| me)?|which equals) \$?$")
 _SHORT = 300
 _CHECK_REACH = 1500
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from ..languages import NEGATIONS
+from ..patterns import regex
 from ..question import singular
 from . import cues
 from .owners import owner
@@ -19,30 +20,30 @@ _VERDICTS = ("correct", "right", "the", "indeed", "valid", "consistent", "needed
 # "Divisible by 9" and "ends in 9" only say something about the result.
 _NOT_THE_VALUE = {"is over", "over", "instead of", "out of", "half of", "anything but", "ends in"}
 _NOT_THE_VALUE |= {"rule out", "ruled out", "rules out", "multiple of", "divisible by"}
-_EARLIER_TRY = re.compile(r"\bi (?:first|[a-z]+(?:al|ous|ar)ly|almost) (?:got|said|had|wrote)$")
+_EARLIER_TRY = regex(r"\bi (?:first|[a-z]+(?:al|ous|ar)ly|almost) (?:got|said|had|wrote)$")
 _BOLD = "**", "**$", "__"
-_TOKEN = re.compile(r"[^\W\d_]++|\d++|->|=>|[^\s\"'“”‘’\\]")
-_IS_THE_ANSWER = re.compile(
+_TOKEN = regex(r"[^\W\d_]++|\d++|->|=>|[^\s\"'“”‘’\\]")
+_IS_THE_ANSWER = regex(
     r"(?: +[a-z]++)? +(?:(?:is|was|as|would be) (?:the|my|our|your) (?:\w++ )?(?:answer|result)"
     r"|is (?:right|correct|what))"
 )
-_IS_RULED_OUT = re.compile(
+_IS_RULED_OUT = regex(
     r" (?:is (?:extraneous|rejected|discarded|excluded|not (?:valid|allowed|a solution))"
     r"|fails\b|does(?: not|n['’]t) (?:work|satisfy))| \((?:extraneous|rejected)\)"
 )
-_NEGATED = re.compile(rf"(?<![a-zа-я])(?:{NEGATIONS}) ?$")
-_IS_LEFT = re.compile(
+_NEGATED = regex(rf"(?<![a-zа-я])(?:{NEGATIONS}) ?$")
+_IS_LEFT = regex(
     r"(?: +[a-z]++)? +(?:remain(?:s|ed)?\b|(?:are|is|were|was) (?:left|needed|required)"
     r"|in (?:total|all)|altogether)"
 )
 # "50 hats - 30 hats = 20"
-_TERM_OF_A_SUM = re.compile(r"(?:[ /][a-z]{1,20}+){0,3} [-+–*x×/] ?\$?\d[^=\n,;]{0,80}+=")
-_COMPOUND = re.compile(
+_TERM_OF_A_SUM = regex(r"(?:[ /][a-z]{1,20}+){0,3} [-+–*x×/] ?\$?\d[^=\n,;]{0,80}+=")
+_COMPOUND = regex(
     r"[十百千万]|ty-|past |r to |(?:dred|sand),? (?:and )?[a-z]|[^a][ -](?:third|quarter|[a-z]+th)"
 )
-_BRACKETED_WORKING = re.compile(r"(?<= )\([^()=]{1,200}+=[^()]{1,200}+\)(?! ?[-+*/×=\d])")
-_INFERENCE = re.compile(r"\b(?:so(?! that)|therefore|thus|hence|implies|means)\b")
-_STAGE_DIRECTION = re.compile(r"\s*+(?:[\w .]{1,30}:)?\s*+\([^()]*+\)\s*+")
+_BRACKETED_WORKING = regex(r"(?<= )\([^()=]{1,200}+=[^()]{1,200}+\)(?! ?[-+*/×=\d])")
+_INFERENCE = regex(r"\b(?:so(?! that)|therefore|thus|hence|implies|means)\b")
+_STAGE_DIRECTION = regex(r"\s*+(?:[\w .]{1,30}:)?\s*+\([^()]*+\)\s*+")
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..parsing.reading import same_value
+from ..patterns import regex
 from ..question import numbers_in
 from . import cues
 from .candidates import Candidates
@@ -15,8 +16,8 @@ from .prose import later_conclusion, opening_answer, prose_answer
 from .statements import statement
 from .worded import bare_words, chosen, is_choice
 
-_WORD = re.compile(r"[^\W\d_]{2}")
-_NOUN = re.compile(" [a-z]++")
+_WORD = regex(r"[^\W\d_]{2}")
+_NOUN = regex(" [a-z]++")
 # A marker this near to the start, with no equation before it, comes before the working.
 _OPENING = 300
 

@@ -5,33 +5,34 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ..languages import QUESTION_WORDS
+from ..patterns import regex
 from ..question import Question, numbers_in
 from .page import Page
 from .sentences import sentence_start
 
 _MOST_TRIED = 4
 _SHORT = 40  # a question this short and with no number in it is no problem of its own
-_HEADING = re.compile(
+_HEADING = regex(
     # The lookahead only lets the search pass quickly over lines that are no heading.
     r"\n[ \t#>\[]{0,8}+(?=[^\n:：.\]]{1,28}+[\n:：.\]])"
     r"(?:(?:(?:next|new|another|practice|bonus|follow-up) )?"
     r"(?:question|problem|exercise|puzzle|q)(?: ?#?\d{1,3})? {0,3}[:.\]\n]"
     rf"|(?:user|human|instruction|input|{QUESTION_WORDS})(?: ?\d{{1,3}})? {{0,3}}[:：\n])"
 )
-_TEMPLATE_TOKEN = re.compile(
+_TEMPLATE_TOKEN = regex(
     r"<(?:[|｜](?:im_start|im_end|endoftext|end_of_text|eot_id|[Uu]ser|end▁of▁sentence)[|｜]"
     r"|/s|eos|(?:end|start)_of_turn)>"
 )
-_ANNOUNCEMENT = re.compile(
+_ANNOUNCEMENT = regex(
     r"[\n.!。।](?: {1,3}(?=[hltnaq])(?:now,? )?"
     r"(?:(?:here(?:['’]s| is)|let['’]s (?:try|do)|try) "
     r"(?:another|a (?:similar|new|harder)) (?:one|problem|question|example|puzzle)"
     r"|(?:(?:next|new|another) (?:question|problem)|q|question):)"
     rf"|(?<=[。।]) ?(?:{QUESTION_WORDS}) ?[:：])"
 )
-_ASKING = re.compile(r"\?|\n\n(?:calculate|compute|find|solve|evaluate) [^\n]{1,200}+")
+_ASKING = regex(r"\?|\n\n(?:calculate|compute|find|solve|evaluate) [^\n]{1,200}+")
 # A question that a model puts to itself, and would not set as a problem.
-_MUSING = re.compile(
+_MUSING = regex(
     r"^\W*+(?:is|are|does|do|did|can|could|should|would|will|why|what (?:if|about)|but|so|or"
     r"|and|wait|hmm+|now|how (?:about|do|can))\b|\b(?:i|we|me|us|our|my|this|instead|really)\b"
 )

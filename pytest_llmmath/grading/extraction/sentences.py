@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from ..patterns import regex
 from . import cues
 from .page import Page, Span
 
 # An answer does not stand further from the end than this many sentences.
 _MOST_SENTENCES = 400
 _REACH = 200
-_END = re.compile(
+_END = regex(
     r"[\n。！？।.!?](?:(?<=[\n。！？।])|(?<!\bapprox\.)(?<!\b[ei]\.[ge]\.)(?<!\b[MD][rs]\.)(?<!\bsq\.)(?<!\\!)"
     r"(?<!\bMrs\.)[\"”')\]]{0,2}(?=\s|$)(?! [=/*×])(?!(?<=\d!) (?:times|multiplied|divided))"
     r"(?!(?<=\d!),)(?!(?:(?<=[\d)]!)|(?<=\b[a-z]!)) (?:[-+] |\\[a-z]|\([a-z\d][ +-]|[a-z\d]!))"

@@ -2,19 +2,20 @@
 
 import re
 
+from ..patterns import regex
 from .page import Extraction, Page
 
-_CURRENCY = re.compile(
+_CURRENCY = regex(
     r"(?P<dollars>\$(?= ?\d)|dollar|usd)|(?P<euros>€|\beuro?s?\b)|(?P<pounds>£|gbp)"
     r"|(?P<yen>¥|\byen\b|yuan)|(?P<rupees>₹|rupee)"
 )
-_ASKED_CURRENCY = re.compile(rf"\b(?:in|how many) (?:{_CURRENCY.pattern})")
-_SCALED = re.compile(r"[$€£][\d.,]++ ?(?:\\text\{ ?)?(?:k|m|bn?)\}?")
+_ASKED_CURRENCY = regex(rf"\b(?:in|how many) (?:{_CURRENCY.pattern})")
+_SCALED = regex(r"[$€£][\d.,]++ ?(?:\\text\{ ?)?(?:k|m|bn?)\}?")
 _UP = "profit|gain|increase|rise|rose|surplus"
 _DOWN = "los[set]|decrease|drop|deficit|decline|f[ae]ll|debt|down"
-_WAY = re.compile(rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))")
+_WAY = regex(rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))")
 _AMOUNT = r"\d[\d,]*+(?:\.\d++)? *+%?"
-_DIRECTED = re.compile(
+_DIRECTED = regex(
     rf"\b(?:{_UP}|{_DOWN})(?:s|p?e?d)?(?: of| by)? ++(?P<after>{_AMOUNT})"
     rf"|(?P<before>{_AMOUNT}) *+(?:dollars? |percent )?\(?(?:net )?(?:{_UP}|{_DOWN})\b"
 )

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from ..languages import OR_WORDS, is_foreign
 from ..parsing.reading import as_number, is_readable, same_value
+from ..patterns import regex
 from ..question import NUMBER, numbers_in, singular
 from . import cues
 from .owners import own_share, respective
@@ -15,35 +16,35 @@ from .values import FUNCTION, SHORT_WORD, Value, read_value, trimmed
 
 # A value that is merely mentioned scores 0, and a given that is merely mentioned -2.
 _LEAST_SCORE = -1
-_WHOLE_RESULT = re.compile(r"(?:final|overall) (?:result|sum|product|total)\D{0,30}$")
-_COLUMN = re.compile(r"\b(?:place|digit|column)s? (?:of|in)|\(from ")
-_RANGE = re.compile(r"(\d{1,9})[-–](\d{1,9})")
-_AND = re.compile(r"\s*+(?:[,;&]|[,;]?\s*+and)\s*+")
-_NEW_ITEM = re.compile(r" *+\n[\s*•-]*+")
-_OR = re.compile(
+_WHOLE_RESULT = regex(r"(?:final|overall) (?:result|sum|product|total)\D{0,30}$")
+_COLUMN = regex(r"\b(?:place|digit|column)s? (?:of|in)|\(from ")
+_RANGE = regex(r"(\d{1,9})[-–](\d{1,9})")
+_AND = regex(r"\s*+(?:[,;&]|[,;]?\s*+and)\s*+")
+_NEW_ITEM = regex(r" *+\n[\s*•-]*+")
+_OR = regex(
     rf"(?: [a-z]++)?[\s,(]*+(?:or|and/or|{OR_WORDS}|(?=maybe|perhaps|possibly))"
     r"(?:[\s,]*+(?:maybe|perhaps|possibly|so|else|even|it|is|['’]s|could|might|may|be|also)\b)*+\s*+"
 )
-_SPACED_SIGN = re.compile(r"^([-−]) ?[$€£]?(?=\d)")
+_SPACED_SIGN = regex(r"^([-−]) ?[$€£]?(?=\d)")
 _LONGEST = 2000
-_NOT_WORDS = re.compile(
+_NOT_WORDS = regex(
     r"\\(?:text\w*|math\w+|mbox|operatorname|begin|end) ?\{(?:[^{}]|\{[^{}]*+\})*+\}|\\[a-zA-Z]++"
     rf"|[_^]\{{[^{{}}]*+\}}|\b{FUNCTION}"
 )
 # Three letters side by side may still be a product, as xyz and ABC are.
-_WORD = re.compile(
+_WORD = regex(
     rf"(?<![a-zA-Z\d])(?:{SHORT_WORD}|(?![abcxyz]++\b)[A-Za-z](?=[a-z]*?[aeiou])[a-z]{{2}})"
     r"|[^\x00-\u036f\u0370-\u03ff\u2000-\u2bff]"
 )
-_MATHEMATICAL = re.compile(r"[\d\\^+=*/(]|\w ?- ?\w|^[a-z](?: [a-z])++$|^i$")
-_CLAUSE = re.compile(r"\. +\S|[✓✔—]")
+_MATHEMATICAL = regex(r"[\d\\^+=*/(]|\w ?- ?\w|^[a-z](?: [a-z])++$|^i$")
+_CLAUSE = regex(r"\. +\S|[✓✔—]")
 # The working or a gloss, as in "84 (7 × 12)" and "0.25 (1/4)"
-_GLOSSED = re.compile(r"[^()]{1,60} \((?:[^a-zA-Z()]|\\times|\\cdot|\\approx| x )++\)")
+_GLOSSED = regex(r"[^()]{1,60} \((?:[^a-zA-Z()]|\\times|\\cdot|\\approx| x )++\)")
 # In "f(x) = ax, where a is a positive integer", the condition is part of the answer.
-_NARROWING = re.compile(r"(?:\$|\\\))?,? where .{0,80}\b(?:positive|negative|non-?zero|odd|even)\b")
-_LIST = re.compile(r"-?[\d./]++(?:, -?[\d./]++)++")
-_EXCLAIMED = re.compile(r"[-$\d,.]++!++\W*+")
-_COUNTING = re.compile(r"[\dn]!|factorial|ways|arrange|permut|orderings")
+_NARROWING = regex(r"(?:\$|\\\))?,? where .{0,80}\b(?:positive|negative|non-?zero|odd|even)\b")
+_LIST = regex(r"-?[\d./]++(?:, -?[\d./]++)++")
+_EXCLAIMED = regex(r"[-$\d,.]++!++\W*+")
+_COUNTING = regex(r"[\dn]!|factorial|ways|arrange|permut|orderings")
 
 
 @dataclass(slots=True)

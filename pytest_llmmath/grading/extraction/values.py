@@ -4,13 +4,13 @@ Every repetition is possessive or bounded, and every bracket stops at the next o
 cannot hold, so that searching takes linear time.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..languages import HAN_NUMBER, SCALE_AFTER, SCALE_BEFORE
 from ..parsing.numerals import PARTS, SCALES, VALUES
+from ..patterns import regex
 from ..question import Question, singular
 
 
@@ -70,8 +70,8 @@ _JOIN = (
 )
 _TERM = rf"(?:{_ATOM})++"
 
-PLAIN_NUMBER = re.compile(rf"[-+−–]?\$?{_NUMBER}")
-FORMULA = re.compile(
+PLAIN_NUMBER = regex(rf"[-+−–]?\$?{_NUMBER}")
+FORMULA = regex(
     # The first line only lets the search pass quickly over words.
     rf"(?=[^\s,;:a-zA-Z]|[a-zA-Z]{{1,8}}+(?: ?[^\sa-zA-Z,.:]))(?<![{_LETTER}\d_])(?<![a-z]['’])"
     rf"(?:[-+−–±](?<![)-].))?+{_TERM}(?:(?:{_JOIN}){_TERM})*+"
@@ -80,7 +80,7 @@ FORMULA = re.compile(
 _SMALL = "|".join(sorted(VALUES, key=len, reverse=True))
 _SCALE = "|".join(word for word in SCALES if len(word) > 2)
 _PART = f"(?:{'|'.join(PARTS)})s?"
-SPELLED_NUMBER = re.compile(
+SPELLED_NUMBER = regex(
     rf"\b(?:{_SMALL}|(?:half )?a (?:{_SCALE})|a (?:{_PART})|half)\b"
     rf"(?:(?:[ -]|(?:(?<=dred)|(?<=sand|lion)),? and |(?<=sand|lion), | point )"
     rf"(?:{_SMALL}|{_SCALE}|{_PART})\b)*+(?: and (?:a|{_SMALL})[ -](?:{_PART})\b)?+"
@@ -88,12 +88,12 @@ SPELLED_NUMBER = re.compile(
 )
 
 # Words that change the value that they precede or follow.
-PREFIX = re.compile(
+PREFIX = regex(
     rf"(?:negative|{SCALE_BEFORE}|(?:square|cube) root of|half past|quarter (?:past|to)"
     r"|(?:(?<=\bis )|(?<=get )|(?<=\bbe )|(?<=['’]s |ow )"
     r"|(?<=[\]:] )|(?<=equals )|^)minus|(?<=\bis )[-−]) $"
 )
-SUFFIX = re.compile(
+SUFFIX = regex(
     rf"(?: ?[ap](?:m\b|\.m\b\.?)| {{1,3}}(?:{_SCALE}|{_PART}|squared|cubed|factorial)\b"
     rf"| (?:degrees? )?below zero|{SCALE_AFTER}"
     r"|(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d{3})|(?<=\.\d{4})|(?<=\d{6}))"
@@ -111,7 +111,7 @@ _UNIT = (
     r"|cents?|per ?cent)(?:\^?[23²³]|/(?:h|hr|s|min)(?:\^?[2²])?| per (?:hour|second))?"
     r"(?![a-zß-ÿ'’])"
 )
-MEASURE = re.compile(
+MEASURE = regex(
     rf"{_SPACE}{{1,3}}(?P<unit>{_UNIT})"
     r"(?P<finer>(?:,? (?:and )?\d++ (?:min|sec|inch|oz|cent)[a-z]*+)*+)"
 )
@@ -140,37 +140,37 @@ class Value:
     computed: bool = False
 
 
-_EDGE = re.compile(r"\$\$?|\\[()\[\]$]|\\(?:displaystyle|quad|,|;|!| )|[\s€£¥₹&]")
-_TRAILING = re.compile(r"(?:\$\$?|\\[)\]]|\\\\|\\[,;! ]|\\quad|[\s,;]|(?<!\.)\.)$")
-_STRUCTURE = re.compile(
+_EDGE = regex(r"\$\$?|\\[()\[\]$]|\\(?:displaystyle|quad|,|;|!| )|[\s€£¥₹&]")
+_TRAILING = regex(r"(?:\$\$?|\\[)\]]|\\\\|\\[,;! ]|\\quad|[\s,;]|(?<!\.)\.)$")
+_STRUCTURE = regex(
     r"[(\[{]|[)\]}]|[<>!]=|=|≡|\\equiv|≈|\\approx|,(?:\s|\\[ q;]|[a-z](?:\(\w\)|_\w)? ?=)"
     r"|\\text\{ ?(?:or|and)|\\(?:Right|impl)"
 )
-_VARIABLE = re.compile(
+_VARIABLE = regex(
     rf"{FUNCTION}|\\(?:text|mathrm)\{{[^{{}}]*+\}}|(?<=\d) ?x ?(?=\d)|\de[-+]?\d"
     r"|([a-zA-Zα-ορ-ω]|\\(?:alpha|beta|gamma|theta|lambda|mu|omega|phi|rho|sigma|tau))|\\[a-zA-Z]++"
 )
-_NAME = re.compile(
+_NAME = regex(
     r"(?:[a-zA-Z]{1,3}|\\[a-z]++|\\text\{[^{}]*+\}|\|[A-Z]{1,2}\|)"
     r"(?:_\{?\w++\}?|\d|[₀-₉]++)?['′]{0,2}(?:\([^()]*+\))?"
 )
-_TUPLE_OF_NAMES = re.compile(r"\([a-z](?:, ?[a-z]){1,5}\)")
+_TUPLE_OF_NAMES = regex(r"\([a-z](?:, ?[a-z]){1,5}\)")
 # A left side that names a calculation, whose result is the right side.
-EVALUATED = re.compile(
+EVALUATED = regex(
     r"\\(?:int|sum|prod|lim|det|gcd)(?![a-z])|\\d?frac\{d\}\{d[a-z]\}|d/d[a-z]|[fg]['′]\(x\)$"
 )
-_CALCULATION = re.compile(r"[\d)] *+(?:[-+*×x÷·−–]|\\times|\\cdot|\\div| / ) *+[\d($]")
-_SCIENTIFIC = re.compile(r"10(?:\^|\*\*|[⁰¹²³⁴-⁹⁻])|sqrt|√|pi|π|[,!]")
-_INEQUALITY = re.compile(r"[<>≤≥≠=]|\\[lg]eq?\b|\\neq?\b")
-_NO_VALUE = re.compile(
+_CALCULATION = regex(r"[\d)] *+(?:[-+*×x÷·−–]|\\times|\\cdot|\\div| / ) *+[\d($]")
+_SCIENTIFIC = regex(r"10(?:\^|\*\*|[⁰¹²³⁴-⁹⁻])|sqrt|√|pi|π|[,!]")
+_INEQUALITY = regex(r"[<>≤≥≠=]|\\[lg]eq?\b|\\neq?\b")
+_NO_VALUE = regex(
     r"boxed|^\\(?:[a-z]++|(?:text|section|item|end)\w*+\*?\{[^{}\d]*+\})$(?<!pi)(?<!infty)(?<!set)"
 )
-_BRACKETED_NUMBER = re.compile(r"\([-−]?[\d.]++\)|\[[-−]?[\d.]++\]")
-_AMOUNT_IS = re.compile(r"\b(?:number|amount|total) of [a-z ]+ (?:is|was) $")
-_MODULUS = re.compile(r"\\pmod ?\{?\d++\}?$")
-_ASKS_A_SHARE = re.compile("chance|probab|odds|fraction|proportion")
-_OUT_OF = re.compile(r" (?:out of|in(?= \d++(?:[.,]|$| chance))) \d++")
-_MATHEMATICAL = re.compile(r"[\d\\√π∞½⅓⅔¼¾⅕-⅞¹²³⁄∅ℝ$^=+*/]|pi|\|.\|")
+_BRACKETED_NUMBER = regex(r"\([-−]?[\d.]++\)|\[[-−]?[\d.]++\]")
+_AMOUNT_IS = regex(r"\b(?:number|amount|total) of [a-z ]+ (?:is|was) $")
+_MODULUS = regex(r"\\pmod ?\{?\d++\}?$")
+_ASKS_A_SHARE = regex("chance|probab|odds|fraction|proportion")
+_OUT_OF = regex(r" (?:out of|in(?= \d++(?:[.,]|$| chance))) \d++")
+_MATHEMATICAL = regex(r"[\d\\√π∞½⅓⅔¼¾⅕-⅞¹²³⁄∅ℝ$^=+*/]|pi|\|.\|")
 
 
 def values_in(text: str, lower: str, start: int, end: int, question: Question) -> list[Value]:

@@ -3,35 +3,36 @@
 import re
 from itertools import takewhile
 
-from ..languages import AND_WORDS, CHOICE_WORDS, NEGATIONS, OR_WORDS, vocabulary
+from ..languages import AND_WORDS, CHOICE_WORDS, NEGATIONS, OR_WORDS
+from ..patterns import last_match, regex, vocabulary
 from ..question import NOT_NAMES
-from .cues import ASIDE, last_match
+from .cues import ASIDE
 from .page import Extraction, Page
 from .sentences import sentences_backwards
 
-_OPENING = re.compile(
+_OPENING = regex(
     r"\s*+\$?(?i:clearly |definitely |la |a (?=alt)|die )?"
     rf"(?:(?i:option|choice|letter|{CHOICE_WORDS})\s*+)?"
     r"(?:[(（\[]([A-Ja-h])[)）\]]|([A-HJ]|I(?=[.)]|\s*+$))"
     r"(?=[.):,]|['’$]*+\s*+$|\s+[-–(]|\s*+[^\x00-\x7f]|\s(?:because|since|as|or|and)\b))"
 )
-_ANOTHER = re.compile(
+_ANOTHER = regex(
     rf"\)?,? ?(?:(?P<or>or|{OR_WORDS}|/)|and|&|{AND_WORDS}) ?(?:maybe |possibly )?"
     r"\(?[A-J](?![A-Za-z\d])"
 )
-_MORE_LETTERS = re.compile(
+_MORE_LETTERS = regex(
     r"(?:(?:\)?[,，、] ?(?:and |or )?\(?|\) ?\()[A-J](?![A-Za-z\d])(?! [a-z]{2}(?<!or)(?<!an)))++"
 )
-_LETTERS = re.compile(r"\s*+([A-J](?: ?[A-J]){1,9})[\s.。]*+")
+_LETTERS = regex(r"\s*+([A-J](?: ?[A-J]){1,9})[\s.。]*+")
 # The Russian В is the third letter but looks like the second, so it is left unread.
 _OTHER_NAMES = {"а": "A", "б": "B", "г": "D", "д": "E"}
 _OTHER_NAMES |= {"first": "A", "second": "B", "third": "C", "fourth": "D", "fifth": "E"}
-_OTHER_NAME = re.compile(
+_OTHER_NAME = regex(
     r"(?:(?:the )?(first|second|third|fourth|fifth) (?:option|choice)|\(?([абгд]))(?=[.)]|\s*+$)"
 )
-_VALUE = re.compile(r"[-$\\\d]\S*+")
+_VALUE = regex(r"[-$\\\d]\S*+")
 _LETTER = r"[(（$\"“]?(?<![A-Za-z])([A-J])(?![A-Za-z\d'’_^]| ?[-+=/<>] ?\w)"
-_PICKED = re.compile(
+_PICKED = regex(
     r"(?i:\b(?:choose|pick|select|go with|say|(?:is|matches|to) (?:option|choice)"
     r"|(?:option|choice|letter) (?:is|would be):?)(?: option| choice)?"
     rf"|(?:{CHOICE_WORDS})(?: correcta| es| la| ist| est|[ 是为為はคือ:：—])*+) *+{_LETTER}"
@@ -40,18 +41,16 @@ _PICKED = re.compile(
     r"|\b(?:is|be):? +\(([A-J])\)"
     rf"|{_LETTER}(?:选项)?(?:正确|が正解)"
 )
-_NAMED = re.compile(
-    rf"(?<!not )(?i:\b(?:option|choice):?) +{_LETTER}(?!\)? is (?:not|inc|wr|false))"
-)
-_ALONE = re.compile(r"(?m)^[^\w\n]{0,20}+([A-J])[.)](?: [^\n]{1,80})? *+$")
-_CLOSING = re.compile(rf"(?:^|[.。!?]\s|\n)([^\d.。!?\n]{{0,80}}?){_LETTER}[\s.。!)）\]]*+\Z")
-_CLOSING_LETTERS = re.compile(rf"(?:{CHOICE_WORDS})[ :：]*+([A-J]{{2,9}})[\s.。]*+\Z")
-_NOT_PICKED = re.compile(rf"n['’]t|\b(?:not|no|nor|or|but|than|except|out)\b|{NEGATIONS}|排除")
-_NONE_OF_THEM = re.compile(r"none of (?:these|them|the)(?: (?:above|options|choices|answers))*+")
-_ENDS_OPTION = re.compile(r"(?: (?:is|are) (?:right|correct))? *+(?:[.,;:!(\n]|$)")
-_TYPESET = re.compile(r"\\(?:text(?:bf|rm)?|mathrm)\s?\{([^{}]*+)\}|\$")
-_CHOICE = re.compile(r"\(?[A-J]\b\)?(?: .*)?")
-_PHRASE = re.compile(
+_NAMED = regex(rf"(?<!not )(?i:\b(?:option|choice):?) +{_LETTER}(?!\)? is (?:not|inc|wr|false))")
+_ALONE = regex(r"(?m)^[^\w\n]{0,20}+([A-J])[.)](?: [^\n]{1,80})? *+$")
+_CLOSING = regex(rf"(?:^|[.。!?]\s|\n)([^\d.。!?\n]{{0,80}}?){_LETTER}[\s.。!)）\]]*+\Z")
+_CLOSING_LETTERS = regex(rf"(?:{CHOICE_WORDS})[ :：]*+([A-J]{{2,9}})[\s.。]*+\Z")
+_NOT_PICKED = regex(rf"n['’]t|\b(?:not|no|nor|or|but|than|except|out)\b|{NEGATIONS}|排除")
+_NONE_OF_THEM = regex(r"none of (?:these|them|the)(?: (?:above|options|choices|answers))*+")
+_ENDS_OPTION = regex(r"(?: (?:is|are) (?:right|correct))? *+(?:[.,;:!(\n]|$)")
+_TYPESET = regex(r"\\(?:text(?:bf|rm)?|mathrm)\s?\{([^{}]*+)\}|\$")
+_CHOICE = regex(r"\(?[A-J]\b\)?(?: .*)?")
+_PHRASE = regex(
     r"[\s\"“']*+(?:(?:it is|it['’]s|that|on|an?|the) )?([^\W\d_]++(?:[ '’-][^\W\d_]++){0,3}?)"
     r"(?!['’]s)(?=[\"”']?\s*+(?:[,;!(\]]|\.(?!\w)|$)| (?:because|since)\b)",
     re.IGNORECASE,
@@ -62,17 +61,17 @@ _NOT_ANSWERS = vocabulary(
     " followed by your the to of in for and or maybe perhaps step solution explanation hmm okay ok"
     " sure sorry however finally next indeed given shown also if when hello great thanks end"
 )
-_POLAR_QUESTION = re.compile(r"(?:is|are|does|do|did|can|will|was|has)\b|.*true or false")
+_POLAR_QUESTION = regex(r"(?:is|are|does|do|did|can|will|was|has)\b|.*true or false")
 _POLAR_WORD = r"\s{0,9}(yes|no|true|false)(?:pe)?\b(?=\s{0,9}(?:[,.!:;—–-]|$))"
-_OPENING_POLAR = re.compile(_POLAR_WORD)
-_POLAR = re.compile(rf"(?:[.,:\n]|\b(?:is|so)){_POLAR_WORD}")
-_OFFERED = re.compile(r"\b([a-z]{3,20}),? or (?:an? )?([a-z]{3,20})[?.:]")
-_WORD = re.compile(r"\w++")
+_OPENING_POLAR = regex(_POLAR_WORD)
+_POLAR = regex(rf"(?:[.,:\n]|\b(?:is|so)){_POLAR_WORD}")
+_OFFERED = regex(r"\b([a-z]{3,20}),? or (?:an? )?([a-z]{3,20})[?.:]")
+_WORD = regex(r"\w++")
 _CALENDAR = vocabulary(
     "Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May"
     " June July August September October November December"
 )
-_ANSWER_WORDS = re.compile("none|infinit(?:y|e|ely many)|undefined|not defined|does not exist")
+_ANSWER_WORDS = regex("none|infinit(?:y|e|ely many)|undefined|not defined|does not exist")
 _DESCRIPTIONS = vocabulary(
     "unique positive negative reasonable exact consistent valid plausible verified confirmed even"
     " odd rounded approximate integer large small surprising straightforward complete final"
@@ -86,11 +85,11 @@ _KINDS = {
     "quadrant": vocabulary("first second third fourth I II III IV"),
     "triangle": vocabulary("acute obtuse right equilateral isosceles scalene"),
 }
-_KIND_ASKED = re.compile(
+_KIND_ASKED = regex(
     r"\b(?:which|what) (?:is the |\w+ |(?:kind|type) of )??"
     r"(day|weekday|month|direction|colou?r|shape|quadrant|(?<=of )triangle)\b"
 )
-_LISTED = re.compile(r"\b[a-z]{3,}+(?:, (?:and |or )?[a-z]{3,}+){2,}+(?: (?:and|or) [a-z]{3,}+)?")
+_LISTED = regex(r"\b[a-z]{3,}+(?:, (?:and |or )?[a-z]{3,}+){2,}+(?: (?:and|or) [a-z]{3,}+)?")
 
 
 def marked_choice(page: Page, start: int, end: int, rule: str) -> Extraction | None:

@@ -4,6 +4,8 @@ import itertools
 import re
 from collections.abc import Callable
 
+from ..patterns import regex
+
 _MOST_ITEMS = 200
 _INTEGER = r"-?\d{1,9}"
 _REALS = r"(?:reals?(?: (?:number|value)s?)?|\\mathbb ?\{R\})(?: [a-z](?= |$))?"
@@ -107,7 +109,7 @@ _DESCRIPTIONS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
         lambda found: _congruence(found[2], found[1]),
     ),
 ]
-_RULES = [(re.compile(pattern), write) for pattern, write in _DESCRIPTIONS]
+_RULES = [(regex(pattern), write) for pattern, write in _DESCRIPTIONS]
 
 
 def written_out(text: str) -> str:

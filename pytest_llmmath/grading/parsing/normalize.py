@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from ..languages import AND_WORDS, OR_WORDS, with_english_numbers
+from ..patterns import regex
 from .numerals import SCALE_LETTERS, with_digits
 from .units import unit_named
 
@@ -52,16 +53,16 @@ _SYNONYMS |= dict.fromkeys(_STYLES.split(), " ") | dict.fromkeys(_SIZES.split(),
 
 # In a JSON or Python string, the \f of \frac and the \t of \text become control characters,
 # which are lost altogether at the start of an answer that has been stripped.
-_EATEN = re.compile(
+_EATEN = regex(
     r"\f(?=rac)|\t(?=ext|imes|heta|frac|an\b)|\x08(?=oxed|egin|inom|eta)|\r(?=ight|floor|ceil)"
 )
 _ESCAPES = {"\f": r"\f", "\t": r"\t", "\x08": r"\b", "\r": r"\r"}
-_SUPERSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
-_SUBSCRIPT = re.compile("[₀-₉ₙ]+")
-_VULGAR = re.compile("[¼-¾⅐-⅞]|[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,4}[⁄/][₀-₉]{1,4}")
-_COMMAND = re.compile(r"\\(?:(?:left|right)\.|([A-Za-z]+)|(.)|$)")
+_SUPERSCRIPT = regex("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣ]+")
+_SUBSCRIPT = regex("[₀-₉ₙ]+")
+_VULGAR = regex("[¼-¾⅐-⅞]|[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,4}[⁄/][₀-₉]{1,4}")
+_COMMAND = regex(r"\\(?:(?:left|right)\.|([A-Za-z]+)|(.)|$)")
 _SPACING = dict.fromkeys(",;:> ", " ") | dict.fromkeys("!()[]", "") | {"%": "%"}
-_MARKUP = re.compile(r"(\*\*|__|[*`\"'])(.+)\1")
+_MARKUP = regex(r"(\*\*|__|[*`\"'])(.+)\1")
 _Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 
 
@@ -275,6 +276,6 @@ _UNITS: list[_Rule] = [
 ]
 
 _RULES = [
-    (re.compile(pattern), replacement)
+    (regex(pattern), replacement)
     for pattern, replacement in (*_TYPESETTING, *_PROGRAM_OUTPUT, *_NOTATION, *_WORDS, *_UNITS)
 ]

@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from fractions import Fraction
 
+from ..patterns import regex
 from .limits import MAX_LENGTH, TooLarge
 
 _SMALL = (
@@ -31,7 +32,7 @@ PARTS |= {"half": 2, "halve": 2, "quarter": 4, "hundredth": 100, "thousandth": 1
 _DIGIT = "|".join(_SMALL.split()[:10])
 _VALUE = "|".join(VALUES)
 _SCALE = "hundred|thousand|million|billion|trillion"
-_CARDINAL = re.compile(
+_CARDINAL = regex(
     rf"\b(?:{_VALUE}|an?(?= (?:{_SCALE})\b))\b"
     rf"(?:(?:[ -](?:{_VALUE}|{_SCALE})"
     rf"|(?:(?<=dred)|(?<=sand)|(?<=lion))(?:,? and|,) (?:{_VALUE}))\b)*"
@@ -39,17 +40,17 @@ _CARDINAL = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 # "3 quarters" are coins, so a quarter is a part only after a word.
-_FRACTION = re.compile(
+_FRACTION = regex(
     rf"(?P<mixed> and )?\b(?P<top>an?|{_VALUE})[ -](?P<part>{'|'.join(PARTS)})s?\b(?![ -]grade)",
     re.IGNORECASE | re.ASCII,
 )
-_ORDINAL = re.compile(
+_ORDINAL = regex(
     rf"(?:the )?(?:({_TENS.replace(' ', '|')})[ -])?({'|'.join(_ORDINALS)})"
     r"( (?:place|day|term|floor|row))?",
     re.IGNORECASE | re.ASCII,
 )
 _PHRASES = {"half": "1/2", "a dozen": "12", "half a dozen": "6", "twice": "2", "once": "1"}
-_PLAIN = re.compile(
+_PLAIN = regex(
     r"(?:[a-z] ?= ?)?\$?"
     r"([+-]?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})++|[0-9]++)(?:\.[0-9]++)?(?:[eE][+-]?[0-9]{1,4})?)"
     r"\$?\.?"

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..patterns import regex
 from . import tree
 from .described import written_out
 from .evaluation import Undefined, evaluate
@@ -26,7 +27,7 @@ class Parsed(NamedTuple):
 
 
 # "k ∈ Z" and "for all x" only say what the reader already assumes.
-_QUALIFIER = re.compile(
+_QUALIFIER = regex(
     r"(?:(?<=[,;(])|(?<= )(?=where |for |with |\\forall ))"
     r" ?(?:where |with |for |\\forall )?(?:all |any |some |every |an |a )?"
     r"(?:(?:[a-zA-Z] ?, ?){0,3}[a-zA-Z] ?\\in (?:\\mathbb ?\{[ZR]\}|[ZR])"
@@ -39,11 +40,11 @@ _QUALIFIER = re.compile(
     r"|[a-zA-Z] is (?:an?|any) (?:arbitrary )?(?:integer|real number|(?:real )?constant)"
     r"|(?:(?<=all )|(?<=forall ))[a-z]) ?\)?$"
 )
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([/-])\d\d?\1\d{4}")
-_EMPTY = re.compile(
+_DATE = regex(r"\d{4}-\d\d-\d\d|\d\d?([/-])\d\d?\1\d{4}")
+_EMPTY = regex(
     r"(?:there (?:is|are) )?no (?:real )?(?:solution|root|value)s?(?: exists?)?|(?:the )?empty set"
 )
-_ALL_REALS = re.compile(r"(?:all|any|every) reals?(?: (?:number|value)s?)?(?: x)?")
+_ALL_REALS = regex(r"(?:all|any|every) reals?(?: (?:number|value)s?)?(?: x)?")
 _MOST_SIGNS = 4
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from ..patterns import regex
 from . import tree
 from .expressions import ExpressionParser
 from .limits import MAX_HEIGHT, TooLarge, Unreadable
@@ -14,19 +15,19 @@ from .units import is_money, read_unit, unit_named
 _RELATIONS = ("=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx", r"\in", r"\notin")
 _SET_OPERATIONS = {r"\cup": "union", r"\cap": "intersection", r"\setminus": "difference"}
 _CLOSERS = {"(": (")", "]"), "[": ("]", ")"), r"\langle": (r"\rangle",)}
-_MATRIX = re.compile(r"\\begin\{([pbB]?matrix|smallmatrix|array|cases|aligned)\}")
+_MATRIX = regex(r"\\begin\{([pbB]?matrix|smallmatrix|array|cases|aligned)\}")
 _CURRENCIES = ("USD", "EUR", "GBP", "JPY", "INR", "Rs")
-_FILLER = re.compile(
+_FILLER = regex(
     r"(?i:about|approximately|approx|around|roughly|exactly|only|just|both|either|the|so|thus|"
     r"therefore|hence|all|day|page|row|floor|week|year|age|number|option|case)"
 )
 _COPULAS = (":", "=", "is", "are", "equals", "was", "be")
-NEGATION = re.compile(
+NEGATION = regex(
     r"(?i:not?|never|cannot|isn|neither|nor|except|unless|if|maybe|perhaps|possibly|wrong|"
     r"incorrect|false|half|twice|double)"
 )
 # Words that change what an amount means, so that they cannot be set aside like "apples".
-_MEANINGFUL = re.compile(
+_MEANINGFUL = regex(
     rf"{NEGATION.pattern}|(?i:least|most|plus|minus|negative|factorial|root|power|doubled|tripled|"
     r"halved|repeating|recurring|remainder|permutations?|tens|mil|[a-z]{1,9}illi(?:on|ard)[a-z]{0,2}|"
     rf"(?:{'|'.join(word for word in (*SCALES, *PARTS) if word != 'quarter')})s?)"

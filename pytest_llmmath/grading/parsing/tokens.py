@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ..patterns import regex
 from .limits import MAX_TOKENS, TooLarge
 from .normalize import GREEK
 from .numerals import SCALE_LETTERS, SCALES
@@ -30,13 +31,13 @@ _BARE_COMMANDS = (
 )
 _UNIT_SIGNS = {"%": "percent", "‰": "permille", "¢": "cent", "€": "EUR", "£": "GBP", "¥": "JPY"}
 _UNIT_SIGNS |= {"₹": "INR", "$": "USD", r"\$": "USD", r"\land": "and", r"\lor": "or"}
-_SHORT_WORDS = re.compile(r"(?i:or|is|of|to|no|if|on|in|it|so|up)")
-_SHORT_IN_PROSE = re.compile(
+_SHORT_WORDS = regex(r"(?i:or|is|of|to|no|if|on|in|it|so|up)")
+_SHORT_IN_PROSE = regex(
     r"(?<![^ ])(?:(?:[aA]n?|at|as|by|be|he|we) (?=[a-z]{3})|[A-Z]-(?=[a-z]{5}))"
     r"(?!and|for|where|sin|cos|tan|log|exp|sqrt|[abcxyz]{3})|[A-Z][a-z]:"
 )
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""
       (?P<space>\ +)
     | (?P<text>\\text\ *\{)
@@ -53,20 +54,20 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_DIGIT_RUN = re.compile(r"\d++(?:[,.]\d++|[ ']\d{3}(?![\d/]))*+")
-_GROUPED = re.compile(
+_DIGIT_RUN = regex(r"\d++(?:[,.]\d++|[ ']\d{3}(?![\d/]))*+")
+_GROUPED = regex(
     r"[1-9]\d{0,2}(?:(?:,\d{3})++|(?:[ ']\d{3})++)(?:\.\d++(?: \d{3})*+)?"
     r"|[1-9]\d?(?:,\d\d(?=,))++,\d{3}"
     r"|\d++\.\d{3}(?: \d{3})++"
 )
-_EUROPEAN = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3})++,\d\d?|(?:\.\d{3}){2,})")
-_AFTER_UNIT = re.compile(
+_EUROPEAN = regex(r"[1-9]\d{0,2}(?:(?:\.\d{3})++,\d\d?|(?:\.\d{3}){2,})")
+_AFTER_UNIT = regex(
     r" ?(?:\^ ?\{? ?-?\d ?\}?)?(?: ?/ ?[A-Za-z]{1,7}(?:\^\{?\d\}?)?)?"
     r" ?(?:$|[,;)]|[a-z]{2}|\d+ ?[a-z])"
 )
 _GREEK_UNITS = {
-    r"\Omega": re.compile(r"(?=[ }]*+$)"),
-    r"\mu": re.compile(r" *+(?:m|\\text ?\{ ?m ?\})(?=[ }]*+$)"),
+    r"\Omega": regex(r"(?=[ }]*+$)"),
+    r"\mu": regex(r" *+(?:m|\\text ?\{ ?m ?\})(?=[ }]*+$)"),
 }
 _STARTS_AMOUNT = {",", ";", "=", ":", r"\approx", "and", "or", "is"}
 
