@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pytest_llmmath import Problem, family, sample, strategies
-from pytest_llmmath.methods.index import Index
+from pytest_llmmath.methods.examples import Index
 from pytest_llmmath.models.embeddings import Encoder
 
 

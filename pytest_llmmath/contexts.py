@@ -227,16 +227,13 @@ _UNBROKEN = (
     # A capital is an initial, unless the next word shows that it named a point or a matrix.
     r"|\b[A-Z]\.(?! (?:Find|Compute|What|Which|How|Let|If|It|The|Then|Give)\b)"
 )
-_ENDS = re.compile(
-    rf"{_UNBROKEN}|(?P<end>(?<![.\s])[.?!]\s+(?![a-z\s])|[。？！](?=.))",
-    re.DOTALL,
+# These are not compiled here, since every run imports this module and few cut questions up.
+_ENDS = rf"(?s){_UNBROKEN}|(?P<end>(?<![.\s])[.?!]\s+(?![a-z\s])|[。？！](?=.))"
+_ASKS = (
+    r"(?i)[?？]|(?:^|, )(?:find|compute|calculate|determine|evaluate|solve|simplify|express"
+    r"|work out|differentiate|integrate|expand|factor(?:i[sz]e)?|convert|count)\b"
 )
-_ASKS = re.compile(
-    r"[?？]|(?:^|, )(?:find|compute|calculate|determine|evaluate|solve|simplify|express|work out"
-    r"|differentiate|integrate|expand|factor(?:i[sz]e)?|convert|count)\b",
-    re.IGNORECASE,
-)
-_SAYS_HOW = re.compile(r"(?:Give|Write|Round|Put|Answer|Reply|Use|Leave|State|Please)\b")
+_SAYS_HOW = r"(?:Give|Write|Round|Put|Answer|Reply|Use|Leave|State|Please)\b"
 
 
 def pieces(question: str) -> list[str]:
@@ -245,11 +242,11 @@ def pieces(question: str) -> list[str]:
     A question that states nothing before it asks is a single piece.
     """
     stem, _ = split_options(question)
-    starts = [0, *(found.end() for found in _ENDS.finditer(stem) if found["end"])]
+    starts = [0, *(found.end() for found in re.finditer(_ENDS, stem) if found["end"])]
     sentences = [stem[start:end] for start, end in pairwise([*starts, len(stem)]) if start < end]
-    asking = (place for place, sentence in enumerate(sentences) if _ASKS.search(sentence))
+    asking = (place for place, sentence in enumerate(sentences) if re.search(_ASKS, sentence))
     # Where nothing plainly asks, the last sentence does that is not about the answer's form.
-    rest = [place for place, sentence in enumerate(sentences) if not _SAYS_HOW.match(sentence)]
+    rest = [place for place, text in enumerate(sentences) if not re.match(_SAYS_HOW, text)]
     facts = next(asking, max(rest, default=0))
     turns = min(facts, MOST_FACTS)
     cuts = [starts[facts * turn // turns] for turn in range(turns)] + [starts[facts], len(question)]

@@ -14,8 +14,7 @@ from ..engine.session import Session
 from ..engine.sources import file_of
 from ..errors import MOST_SAMPLES, InputError, LLMMathError
 from ..methods import METHOD_NAMES, Method, Workplace, named_method
-from ..methods.competition import FALLBACK, Competition, Entry
-from ..methods.final import TURNS
+from ..methods.competition import FALLBACK, TURNS, Competition, Entry
 from ..models.limits import LONGEST_SILENCE
 from ..models.model import Model
 from ..notes import Note, spelled

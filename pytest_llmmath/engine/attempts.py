@@ -9,7 +9,6 @@ from .. import grading
 from ..contexts import Turns
 from ..errors import ProviderError, ServerCrashed
 from ..methods.base import DIRECT, Ask, Call, Method, assistant
-from ..methods.conversation import converse
 from ..models.chat import Message, Reply, Request
 from ..models.embeddings import shared_encoder
 from ..models.prices import IN_BATCH
@@ -63,7 +62,7 @@ async def _asked(
         answer_field=setup.grading.get("field"),
     )
     try:
-        (first, reply), failure = await converse(setup.method, ask, turns), ""
+        (first, reply), failure = await _answers(setup.method, ask, turns), ""
     except ProviderError as error:
         failure = str(error) or "the provider failed"
         crash = failure if isinstance(error, ServerCrashed) else ""
@@ -113,6 +112,16 @@ async def _asked(
     return result, None if first is reply else replace(first, text=_response(first, ask))
 
 
+async def _answers(method: Method, ask: Ask, turns: Turns) -> tuple[Reply, Reply]:
+    """The method's answer, and the reply that stands after any later turns."""
+    if turns.before or turns.after:
+        from ..methods.conversation import converse
+
+        return await converse(method, ask, turns)
+    reply = await method(ask, turns.asking)
+    return reply, reply
+
+
 def _response(reply: Reply, ask: Ask) -> str:
     """With its own tool calls, where the answer's field could be read from another reply's."""
     if not ask.answer_field or len(ask.calls) < 2:
@@ -122,7 +131,8 @@ def _response(reply: Reply, ask: Ask) -> str:
 
 def never_asks(method: Method) -> bool:
     """Such a method spends by itself, so it must not be run just to see what it would send."""
-    return method.most_calls == 0 or ignores_first_argument(method.solve)
+    has_own_client = method.most_calls == 0 or ignores_first_argument(method.solve)
+    return has_own_client or any(map(never_asks, method.parts))
 
 
 async def foreseen(setup: Setup, problem: Problem, *, with_prompt: bool) -> Result:

@@ -305,9 +305,10 @@ class Scheduler:
 
     def _pass_over(self, method: Method, what_happened: str) -> None:
         self._silent.append(method)
+        has_part = " has a part that" if method.parts else ""
         self.session.note(
-            f"The method {method.name} does not call `ask`, and {what_happened}. Whatever it "
-            "sends by itself is neither counted here nor held to a budget."
+            f"The method {method.name}{has_part} does not call `ask`, and {what_happened}. "
+            "Whatever it sends by itself is neither counted here nor held to a budget."
         )
 
 

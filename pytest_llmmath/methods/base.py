@@ -1,7 +1,8 @@
-"""What a method is, and the `Ask` through which it reaches a model."""
+"""What a method is, the `Ask` through which it reaches a model, and how it reads a reply."""
 
 import asyncio
 import inspect
+import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from copy import copy
@@ -9,9 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from ..errors import InputError
+from .. import grading
+from ..errors import InputError, check_count
 from ..models.chat import Message, Reply, Request
 from ..models.params import nested
+from ..problems import UNANSWERABLE
+from ..replies.answer_field import marked_field
 
 T = TypeVar("T")
 
@@ -20,6 +24,8 @@ MARKER_INSTRUCTION = "End your reply with [FINAL ANSWER] followed by the answer.
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """One request of an attempt, and its reply. `branch` is empty on the main line of work."""
+
     request: Request
     reply: Reply
     branch: str
@@ -47,6 +53,7 @@ class Ask:
     Attributes:
         question: The bare question, without its context or example.
         key: Fixed by the seed, the problem and the repeat, for a method's own seeded choices.
+        sample: Tells this attempt's stored replies from those of other repeats and branches.
         notes: JSON values that go into the result. ``notes["drafts"]`` lists ``[before, after]``
             pairs of responses, which are graded to count the answers repaired and broken.
         opening: The run's system message and few-shot turns, which go first in every request.
@@ -73,6 +80,11 @@ class Ask:
         Asking the same thing twice makes two requests, each with its own stored reply.
         """
         messages = [user(prompt)] if isinstance(prompt, str) else list(prompt)
+        if not all(isinstance(message, Mapping) for message in messages):
+            raise InputError(
+                f"ask takes a text or a list of messages, not {prompt!r:.60}. "
+                "methods.user(text) and methods.assistant(text) make messages."
+            )
         if self.opening:
             messages = _opened(self.opening, messages)
         identity = repr((self.sample, messages))
@@ -101,6 +113,7 @@ def _opened(opening: Sequence[Message], messages: list[Message]) -> list[Message
 
 
 Solver: TypeAlias = Callable[[Ask, str], Awaitable[Reply | str]]
+Prepare: TypeAlias = Callable[[Workplace], object]
 
 
 @dataclass(frozen=True)
@@ -110,12 +123,18 @@ class Method:
     Attributes:
         most_calls: An upper bound for the dry run, if known. With 0, the dry run does not run it.
         prepare: Runs before any call, to check or build what the method needs.
+        parts: The methods that it runs. A dry run that must not run one of them runs none.
     """
 
     name: str
     solve: Solver = field(repr=False)
     most_calls: int | None = None
-    prepare: Callable[[Workplace], None] | None = field(default=None, repr=False)
+    prepare: Prepare | None = field(default=None, repr=False)
+    parts: tuple["Method", ...] = field(default=(), repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.most_calls is not None:
+            check_count("a method's most_calls", self.most_calls, least=0, most=sys.maxsize)
 
     async def __call__(self, ask: Ask, prompt: str) -> Reply:
         answer = await self.solve(ask, prompt)
@@ -128,6 +147,43 @@ class Method:
         # A reply's text that is handed back alone is still cut off if the reply was.
         same = (call.reply for call in reversed(ask.calls) if call.reply.text == answer)
         return next(same, Reply(answer))
+
+
+async def _direct(ask: Ask, prompt: str) -> Reply:
+    return await ask(prompt if ask.verbatim else f"{prompt}\n\n{MARKER_INSTRUCTION}")
+
+
+DIRECT = Method("direct", _direct, most_calls=1)
+
+
+def as_method(method: Method | Solver | None) -> Method:
+    if method is None:
+        return DIRECT
+    if isinstance(method, Method):
+        return method
+    if inspect.iscoroutinefunction(method):
+        return Method(getattr(method, "__name__", "custom"), method)
+    raise InputError(
+        f"{method!r:.60} is not a method. Use one from pytest_llmmath.methods, "
+        "or write `async def name(ask, prompt)`."
+    )
+
+
+def composed(
+    name: str,
+    solve: Solver,
+    parts: Sequence[Method],
+    most_calls: int | None,
+    prepare: Prepare | None = None,
+) -> Method:
+    """A method that runs others. It prepares each of them once, and then itself."""
+    steps = dict.fromkeys(filter(None, [*(part.prepare for part in parts), prepare]))
+
+    def prepare_all(workplace: Workplace) -> None:
+        for step in steps:
+            step(workplace)
+
+    return Method(name, solve, most_calls, prepare_all if steps else None, parts=tuple(parts))
 
 
 def user(content: str) -> Message:
@@ -152,21 +208,27 @@ async def together(jobs: Iterable[Awaitable[T]]) -> list[T]:
     return results
 
 
-async def _direct(ask: Ask, prompt: str) -> Reply:
-    return await ask(prompt if ask.verbatim else f"{prompt}\n\n{MARKER_INSTRUCTION}")
+async def answer_in(
+    reply: Reply, ask: Ask, *, stated: bool = False, marked: bool = False
+) -> str | None:
+    """The answer that the grader will read in `reply`.
 
+    "There is no unique answer" is an answer here: it can win a vote or replace a draft.
 
-DIRECT = Method("direct", _direct, most_calls=1)
-
-
-def as_method(method: Method | Solver | None) -> Method:
-    if method is None:
-        return DIRECT
-    if isinstance(method, Method):
-        return method
-    if inspect.iscoroutinefunction(method):
-        return Method(getattr(method, "__name__", "custom"), method)
-    raise InputError(
-        f"{method!r:.60} is not a method. Use one from pytest_llmmath.methods, "
-        "or write `async def name(ask, prompt)`."
+    Args:
+        stated: Only an answer that is announced as one, as the grader asks of a cut-off reply.
+        marked: Only one that is boxed or follows the marker.
+    """
+    # The line's end tells the grader that an answer which ends the reply is whole.
+    text = f"{reply.text}\n" if stated and not reply.truncated else reply.text
+    if ask.answer_field:
+        text = marked_field(text, ask.answer_field, reply.tool_calls)
+    found = await asyncio.to_thread(
+        grading.extract, text, ask.question, strict=marked, truncated=stated or reply.truncated
     )
+    return UNANSWERABLE if found.rule == "unanswerable" else found.text
+
+
+def spoken(reply: Reply) -> str:
+    """A reply as later calls quote it: without its thinking, and never empty, which APIs refuse."""
+    return reply.text.rpartition("</think>")[2].strip() or "(no reply)"

@@ -1,8 +1,8 @@
-"""Answer a file of problems within a time limit, with a complete submission on disk throughout.
+"""AIMO-style competitions: the paper's final system, and a run over a file within a time limit.
 
-All problems start at once, and the gateway serves every problem's first sample before any
-problem's second. So time is spread evenly without guessing how long a reply takes, and what a
-settled vote leaves over goes to the open ones.
+A run keeps a complete submission on disk throughout. All problems start at once, and the gateway
+serves every problem's first sample before any problem's second. So time is spread evenly without
+guessing how long a reply takes, and what a settled vote leaves over goes to the open ones.
 """
 
 import asyncio
@@ -22,9 +22,36 @@ from ..grading.comparison import whole_number
 from ..models.chat import Reply, Request
 from ..problems import UNANSWERABLE
 from ..text import digits
-from .base import Ask, Method, Workplace
-from .compose import answer_in
-from .voting import Ballots, vote
+from .base import Ask, Method, Solver, Workplace, answer_in
+from .examples import Solved, retrieval
+from .prompting import STAGED, duel, reflect
+from .tools import DUP_ONE_CALL, TOOL_USE
+from .voting import Ballots, one_of, vote
+
+TURNS = 17
+_PARADIGMS = (STAGED, duel(STAGED), DUP_ONE_CALL, TOOL_USE)
+
+
+def final_turn(
+    solved: Solved | None = None, *, among: Sequence[Method | Solver] = _PARADIGMS
+) -> Method:
+    """A seeded choice from `among`, and from retrieval if `solved` is given, then reflection."""
+    options = [*among] if solved is None else [*among, retrieval(solved)]
+    return reflect(one_of(*options), name="final-turn")
+
+
+def final_system(
+    solved: Solved | None = None,
+    *,
+    turns: int = TURNS,
+    among: Sequence[Method | Solver] = _PARADIGMS,
+    stop_early: bool = True,
+    name: str | None = None,
+) -> Method:
+    """A vote over `turns` turns of `final_turn`."""
+    default = f"final{turns if turns != TURNS else ''}{'' if solved is None else '+rag'}"
+    return vote(final_turn(solved, among=among), turns, stop_early=stop_early, name=name or default)
+
 
 FALLBACK = 0
 

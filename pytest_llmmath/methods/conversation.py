@@ -8,8 +8,7 @@ from dataclasses import replace
 from .. import grading
 from ..contexts import Turns
 from ..models.chat import CRASH, Message, Reply
-from .base import Ask, Method, assistant, user
-from .compose import answer_in, spoken
+from .base import Ask, Method, answer_in, assistant, spoken, user
 
 _ANSWER = r"(?:answer|result|solution|calculation)"
 _MY_ANSWER = rf"my (?:(?!corrected|new|revised|updated)\w+ )?{_ANSWER}"

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from ..models.chat import Message, Reply
-from .base import Ask, Method, Solver, as_method, assistant, user
-from .compose import answer_in, spoken, total_calls
+from .base import Ask, Method, Solver, answer_in, as_method, assistant, composed, spoken, user
 
 BOX = r"Put the final answer in \boxed{}."
 
@@ -106,8 +105,8 @@ def _revising(
         ask.notes.setdefault("drafts", []).append(pair)
         return final
 
-    calls = total_calls([method.most_calls, 1])
-    return Method(name or f"{method.name}+{suffix}", solve, calls, method.prepare)
+    calls = None if method.most_calls is None else method.most_calls + 1
+    return composed(name or f"{method.name}+{suffix}", solve, [method], calls)
 
 
 async def _standing(draft: Reply, revision: Reply, ask: Ask) -> Reply:

@@ -1,15 +1,16 @@
-"""Self-consistency: several samples, and a vote on their answers."""
+"""Let several methods or samples answer: by a vote (self-consistency), or by a seeded choice."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
 from itertools import count, cycle, islice
 
 from .. import grading
-from ..errors import MOST_SAMPLES, check_count
+from ..errors import MOST_SAMPLES, InputError, check_count
 from ..models.chat import Reply
 from ..problems import UNANSWERABLE
-from .base import Ask, Method, Solver, together
-from .compose import answer_in, preparing, some_methods, total_calls
+from ..problems.sampling import HashPick
+from ..stats.totals import known_sum
+from .base import Ask, Method, Solver, answer_in, as_method, composed, together
 from .prompting import CHAIN_OF_THOUGHT
 
 
@@ -67,7 +68,7 @@ def vote(
     With `stop_early`, sampling ends once the winner cannot change.
     """
     check_count("a vote's n", n, most=MOST_SAMPLES)
-    voters = some_methods(methods if isinstance(methods, Sequence) else [methods], "vote")
+    voters = _some_methods(methods if isinstance(methods, Sequence) else [methods], "vote")
     turns = list(islice(cycle(voters), n))
 
     async def solve(ask: Ask, prompt: str) -> Reply:
@@ -87,7 +88,7 @@ def vote(
         return await _clearest([replies[turn] for turn in tally.groups[tally.winner]], ask)
 
     name = name or f"{'/'.join(voter.name for voter in voters)}+vote{n}"
-    return Method(name, solve, total_calls(turn.most_calls for turn in turns), preparing(voters))
+    return composed(name, solve, voters, known_sum(turn.most_calls for turn in turns))
 
 
 async def _clearest(winners: list[Reply], ask: Ask) -> Reply:
@@ -96,3 +97,23 @@ async def _clearest(winners: list[Reply], ask: Ask) -> Reply:
         if await answer_in(reply, ask, marked=True) is not None:
             return reply
     return winners[0]
+
+
+def one_of(*methods: Method | Solver, name: str | None = None) -> Method:
+    """One of `methods`, chosen by the seed and the problem. Every model gets the same choice."""
+    options = _some_methods(methods, "one_of")
+    joined = "/".join(option.name for option in options)
+
+    async def solve(ask: Ask, prompt: str) -> Reply:
+        # With the names in the hash, a choice within a choice is independent of it.
+        return await HashPick(joined, ask.key).choice(options)(ask, prompt)
+
+    bounds = [option.most_calls for option in options]
+    most = None if None in bounds else max(filter(None, bounds), default=0)
+    return composed(name or joined, solve, options, most)
+
+
+def _some_methods(given: Sequence[Method | Solver], owner: str) -> list[Method]:
+    if not given:
+        raise InputError(f"{owner}() needs at least one method.")
+    return [as_method(method) for method in given]

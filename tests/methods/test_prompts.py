@@ -1,8 +1,11 @@
 """Prompting, revision and composition."""
 
+import subprocess
+import sys
+
 import pytest
 
-from pytest_llmmath import grade, methods
+from pytest_llmmath import Model, Problem, evaluate, grade, methods
 from pytest_llmmath.errors import InputError
 from pytest_llmmath.models.chat import Reply
 
@@ -89,6 +92,50 @@ def test_a_plain_function_composes():
     assert grade(Attempt(method, lambda request: boxed(42)).reply.text, 42)
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        methods.reflect,
+        lambda own: methods.vote([methods.DUP, own], 3),
+        lambda own: methods.duel(methods.one_of(methods.DIRECT, own)),
+    ],
+)
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_dry_run_runs_no_part_that_has_its_own_client(around, declared, in_tmp_path):
+    paid = []
+
+    async def own(ask, prompt):
+        paid.append(prompt)
+        return boxed(1)
+
+    method = around(methods.Method("own", own, most_calls=0) if declared else own)
+    problems = [Problem(f"What is {n}?", n) for n in range(9)]
+    evaluate(problems, Model("m", function=paid.append), method=method, dry_run=True)
+    assert not paid
+
+
+def test_a_list_of_texts_is_no_conversation():
+    async def careless(ask, prompt):
+        return await ask([prompt, "Be brief."])
+
+    with pytest.raises(InputError, match="list of messages"):
+        Attempt(careless, [])
+
+
+def test_every_ready_made_method_has_its_name_on_the_command_line():
+    exported = [getattr(methods, name) for name in methods.__all__]
+    for method in (each for each in exported if isinstance(each, methods.Method)):
+        assert methods.named_method(method.name) is method
+
+
+def test_a_prompt_needs_neither_the_sandbox_nor_retrieval():
+    program = (
+        "import sys\nfrom pytest_llmmath import evaluate, methods\nmethods.vote(methods.DUP)\n"
+        "print([name for name in sys.modules if name.endswith(('sandbox', 'methods.examples'))])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
 def test_a_choice_within_a_choice_reaches_every_method():
     a, b, c = (methods.prompted(name, name) for name in "abc")
     nested = methods.one_of(methods.one_of(a, b), c)
@@ -108,6 +155,8 @@ def test_prepare_is_passed_on_once():
 @pytest.mark.parametrize(
     "build",
     [
+        lambda: methods.Method("mine", mine, "3"),
+        lambda: methods.Method("mine", mine, -1),
         lambda: methods.vote(n=0),
         lambda: methods.vote(17),
         lambda: methods.vote("cot"),

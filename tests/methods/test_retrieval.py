@@ -4,7 +4,7 @@ import pytest
 
 from pytest_llmmath import Problem, methods, sample, strategies
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.methods.index import Index
+from pytest_llmmath.methods.examples import Index
 from pytest_llmmath.models.embeddings import shared_encoder
 
 from .conftest import Attempt, boxed
@@ -108,7 +108,7 @@ def test_a_source_without_programs_is_refused_before_any_call(tmp_path):
 def test_a_large_index_finds_what_the_exact_search_finds(tmp_path, monkeypatch):
     questions = [problem.question for problem in sample(strategies.arithmetic(), 310)]
     exact = Index(questions[10:], shared_encoder(), tmp_path)
-    monkeypatch.setattr("pytest_llmmath.methods.index._LARGE", 1)
+    monkeypatch.setattr("pytest_llmmath.methods.examples._LARGE", 1)
     screened = Index(questions[10:], shared_encoder(), tmp_path)
     for question in questions[:20]:
         assert screened.nearest(question, 3) == exact.nearest(question, 3)
