@@ -20,9 +20,8 @@ from tabulate import tabulate
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from pytest_llmmath import strategies
-from pytest_llmmath.fuzzing import frontier
-from pytest_llmmath.fuzzing.curves import Belief
-from pytest_llmmath.fuzzing.frontiers import TARGET, wave_size
+from pytest_llmmath.fuzzing import FRONTIER_TARGET as TARGET
+from pytest_llmmath.fuzzing.frontier import Belief, frontier, wave_size
 from tests.fuzzing.simulated import PRODUCTS, SUMS, Model, carries, long_factors, numbers
 
 LEVELS = 20

@@ -9,11 +9,11 @@ from ..engine import sources
 from ..engine.config import errors_for
 from ..engine.session import Session
 from ..errors import InputError
-from ..fuzzing.saved import LOCK_NAME
+from ..fuzzing import SERVER_BUDGET, SERVER_LENGTH
+from ..fuzzing.saved import FAULTS_FILE_NAME, LOCK_NAME
 from ..fuzzing.server.findings import EITHER
 from ..fuzzing.server.running import fuzz_server
-from ..fuzzing.server.saved import FILE_NAME
-from ..fuzzing.server.search import BUDGET, LENGTH, Plan
+from ..fuzzing.server.search import Plan
 from ..models import probes
 from ..models.backends import route_of
 from ..models.prices import estimate
@@ -42,10 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         help="your own problems, as for `llmmath run` (default: sums and numbers to recall)",
     )
-    add("--calls", "N", "most requests, shrinking included", count, default=BUDGET)
-    add("--length", "TOKENS", "the longest prompt", count, default=LENGTH)
+    add("--calls", "N", "most requests, shrinking included", count, default=SERVER_BUDGET)
+    add("--length", "TOKENS", "the longest prompt", count, default=SERVER_LENGTH)
     add("-o --out", "FILE", "write a script that shows the faults, such as repro.py", Path)
-    add("--file", "FILE", "where faults and accepted limits are kept", Path, default=FILE_NAME)
+    text = "where faults and accepted limits are kept"
+    add("--file", "FILE", text, Path, default=FAULTS_FILE_NAME)
     text = "record what may be the model's own doing as its known limits, and do not fail on it"
     parser.add_argument("--accept", action="store_true", help=text)
     add_settings(parser, *_SETTINGS)
@@ -62,13 +63,16 @@ def run(args: argparse.Namespace) -> int:
         inputs = [str(args.file), args.source and sources.file_of(args.source)]
         check_out(str(args.out), inputs, ".py")
     problems = sources.resolve(args.source) if args.source else None
-    plan = Plan(problems, args.calls, args.length, config.seed, config.concurrency, model.params)
+    limits = args.calls, args.length, config.seed, config.concurrency
+    plan = Plan(problems, *limits, model.params, args.accept)
     if config.dry_run:
         show(_estimate(plan, route_of(model)))
         return 0
     session = Session(replace(config, cache="off"), say)
     work = fuzz_server(
-        *(partial(session.ask, model), model, replace(plan, accept=args.accept)),
+        partial(session.ask, model),
+        model,
+        plan,
         file=args.file,
         out=args.out,
         lock=config.directory / LOCK_NAME,

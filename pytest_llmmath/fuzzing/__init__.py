@@ -1,29 +1,12 @@
-"""Searches that choose their own problems: the smallest failure, the frontier, and changes.
+"""Searches that choose their own problems: `falsify`, `frontier`, `metamorphic` and `server`.
 
-Nothing here knows pytest or a provider. Each search gets an `Asker`, and gives the same requests
-for the same seed and replies, so that stored replies can resume it.
+The first three draw problems from a `Space`, and ask them through an `Asker`, which keeps the
+budget. They know neither pytest nor a provider, and send the same requests for the same seed and
+replies, so that stored replies can resume them. Only their defaults stand here, so that a test
+loads no search that it does not use.
 """
 
-from .asking import Asker, Solve
-from .counterexample import Counterexample
-from .falsifying import Search, falsify
-from .frontiers import Frontier, frontier
-from .invariance import Holds, Metamorphic, metamorphic
-from .saved import Saved, SavedFile
-from .spaces import Space
-
-__all__ = [
-    "Asker",
-    "Counterexample",
-    "Frontier",
-    "Holds",
-    "Metamorphic",
-    "Saved",
-    "SavedFile",
-    "Search",
-    "Solve",
-    "Space",
-    "falsify",
-    "frontier",
-    "metamorphic",
-]
+FALSIFY_BUDGET, FALSIFY_CONFIRM = 200, 10
+FRONTIER_BUDGET, FRONTIER_TARGET = 300, 0.8
+METAMORPHIC_BUDGET, METAMORPHIC_CONFIRM = 200, 5
+SERVER_BUDGET, SERVER_LENGTH = 600, 4096

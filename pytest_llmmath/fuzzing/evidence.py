@@ -1,28 +1,109 @@
-"""Decide whether a model fails a case, although its replies vary, and shrink on that evidence."""
+"""From one wrong reply to a counterexample: repeat it, shrink it and confirm it.
+
+A model's replies vary, so each step asks as often as the variation seen so far demands.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
 
 from ..errors import OutOfCalls
 from ..problems import Problem
 from ..records import Result
+from ..text import one_line
 from .asking import Asker
-from .choices import Case
 from .shrinking import Shrinker
-from .spaces import Space
+from .spaces import Case, Space
 
 Trial: TypeAlias = Sequence[Result]
 
-CONFIRMING_SHARE = 0.3
-"""A failure is confirmed if at least this share of new trials repeat it."""
-
+# A failure is confirmed if at least this share of new trials repeat it.
+_CONFIRMING_SHARE = 0.3
 _RECHECKS = 3
-_MOST_TRIES = 5
-_MISSED = 0.03
+# A case is tried until one that fails would pass every time with no more than this chance.
+_MISSED, _MOST_TRIES = 0.03, 5
+_RECORDED = (
+    *("question", "answer", "response", "predicted"),
+    *("wrong", "asked", "calls", "replayed", "shrunk"),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Counterexample:
+    """A failure, with the evidence for it.
+
+    Attributes:
+        result: One attempt that failed.
+        wrong, asked: How many of the attempts that confirmed it failed, and how many there were.
+        calls: All the calls of the search.
+        replayed: It comes from the file of saved counterexamples.
+        shrunk: False if the calls ran out while simpler problems were still to be tried.
+        change, original: For a metamorphic check, the change and the attempt before it. `wrong`
+            then counts the pairs whose answers differed.
+    """
+
+    problem: Problem
+    result: Result
+    wrong: int
+    asked: int
+    calls: int
+    replayed: bool = False
+    shrunk: bool = True
+    change: str = ""
+    original: Result | None = None
+    choices: Sequence[int] = field(default=(), compare=False)
+
+    @classmethod
+    def of(cls, result: Result, *, calls: int, shrunk: bool) -> "Counterexample":
+        """A failure that was seen once, and not asked again."""
+        return cls(Problem(result.question, result.answer), result, 1, 1, calls, shrunk=shrunk)
+
+    @property
+    def question(self) -> str:
+        return self.result.question
+
+    @property
+    def answer(self) -> str:
+        return self.result.answer
+
+    @property
+    def predicted(self) -> str | None:
+        return self.result.predicted
+
+    @property
+    def response(self) -> str:
+        return self.result.response
+
+    def finding(self) -> dict[str, Any]:
+        """Its part of a line in the run file."""
+        finding = {"type": "counterexample", **{name: getattr(self, name) for name in _RECORDED}}
+        finding["outcome"] = self.result.outcome
+        if "first_mistake" in self.result.notes:
+            finding["first_mistake"] = self.result.notes["first_mistake"]
+        if self.original:
+            finding |= {
+                "change": self.change,
+                "original_question": self.original.question,
+                "original_predicted": self.original.predicted,
+            }
+        return finding
+
+    def __repr__(self) -> str:
+        got = _said(self.result)
+        verdict = f"got {got}, wrong"
+        if self.original:
+            verdict = f"got {_said(self.original)} before {self.change} and {got} after, differs"
+        return (
+            f'Counterexample("{one_line(self.question, 110)}", expected '
+            f"{one_line(self.answer, 30)}, {verdict} in {self.wrong} of {self.asked})"
+        )
+
+
+def _said(result: Result) -> str:
+    return one_line(result.predicted or "no answer", 30)
 
 
 @dataclass(frozen=True)
@@ -30,8 +111,8 @@ class Check:
     """What a model is tried on.
 
     Attributes:
-        problems: The problems of one trial of a problem; none where the check does not apply.
-        size: How many those are.
+        problems: What one trial of a problem asks, which is nothing where the check does not apply.
+        size: How many problems a trial asks.
     """
 
     problems: Callable[[Problem], Sequence[Problem]]
@@ -58,7 +139,9 @@ class Evidence:
     """The trials of one check. It trusts single replies until the model is seen to vary."""
 
     def __init__(self, asker: Asker, check: Check, confirm: int) -> None:
-        self._asker, self._check, self._confirm = asker, check, confirm
+        self._asker, self._check = asker, check
+        # Confirming may take a third of the budget at most.
+        self._confirm = max(1, min(confirm, self.room // 3))
         self._verdicts: dict[str, list[bool]] = defaultdict(list)
         self._shown: dict[str, Trial] = {}
         self._flukes: set[str] = set()
@@ -71,6 +154,7 @@ class Evidence:
 
     @property
     def problems(self) -> int:
+        """How many distinct cases have had a trial."""
         return sum(map(bool, self._verdicts.values()))
 
     @property
@@ -91,22 +175,12 @@ class Evidence:
             self._shown.setdefault(case.id, trial)
         return failed
 
-    async def fails(self, case: Case) -> bool:
-        if case.id in self._flukes or not self._check.problems(case.problem):
-            return False
-        verdicts = self._verdicts[case.id]
-        while verdicts.count(True) < self._failures_needed:
-            if verdicts.count(False) >= self._passes_needed:
-                return False
-            await self.try_once([case])
-        return True
-
     async def confirmed(self, case: Case) -> Failure | None:
         """Ask again, as often as was agreed or as the budget allows."""
         if not (times := min(self._confirm, self.room)):
             raise OutOfCalls
         wrong = sum(await self.try_once([case] * times))
-        if wrong < CONFIRMING_SHARE * times:
+        if wrong < _CONFIRMING_SHARE * times:
             self._was_fluke(case)
             return None
         self._allow_for(times - wrong, times)
@@ -138,6 +212,16 @@ class Evidence:
     def _varies(self) -> bool:
         return self._passes_needed > 1
 
+    async def _fails(self, case: Case) -> bool:
+        if case.id in self._flukes or not self._check.problems(case.problem):
+            return False
+        verdicts = self._verdicts[case.id]
+        while verdicts.count(True) < self._failures_needed:
+            if verdicts.count(False) >= self._passes_needed:
+                return False
+            await self.try_once([case])
+        return True
+
     async def _repeats(self, case: Case) -> bool:
         """A short check that the failure is no one-off, before more calls go into it."""
         for escapes in range(_RECHECKS):
@@ -153,7 +237,7 @@ class Evidence:
         self._failures_needed, self._passes_needed = 2, max(self._passes_needed, 2)
 
     async def _shrunk(self, space: Space, case: Case, *, thorough: bool) -> tuple[Case, bool]:
-        shrinker = Shrinker(space.anchored(case.problem.anchor).replay, case, self.fails)
+        shrinker = Shrinker(space.anchored(case.problem.anchor).replay, case, self._fails)
         with self._asker.sparing(self._confirm * self._check.size), suppress(OutOfCalls):
             await shrinker.shrink(thorough=thorough)
             return shrinker.best, True

@@ -12,8 +12,9 @@ from ..problems import Problem, answer_text
 from ..records import to_line
 from ..records.codec import from_json
 
-FORMAT = 1
+_FORMAT = 1
 FILE_NAME = "llmmath-counterexamples.jsonl"
+FAULTS_FILE_NAME = "llmmath-server-faults.jsonl"
 LOCK_NAME = "counterexamples.lock"
 
 _TEXTS = ("suite", "family", "context", "method", "question", "answer")
@@ -75,7 +76,7 @@ class Saved:
             if not isinstance(value, str):
                 raise InputError(f"its {name} must be text, not {value!r:.40}")
         saved = from_json(cls, {**line, **texts}, "the line")
-        Problem(saved.question, saved.answer)
+        Problem(saved.question, saved.answer)  # which refuses an empty question or answer
         return saved
 
     def to_line(self) -> dict[str, Any]:
@@ -83,9 +84,11 @@ class Saved:
 
 
 class SavedFile(Generic[E]):
+    """A header, and then one `entry` a line. A damaged file is refused, and never rewritten."""
+
     def __init__(self, path: Path, entry: type[E]) -> None:
         self.path, self._entry = path, entry
-        self._header = {"type": entry.KIND, "format": FORMAT}
+        self._header = {"type": entry.KIND, "format": _FORMAT}
 
     def read(self) -> list[E]:
         return [saved for saved, _ in self._entries()]
@@ -134,5 +137,5 @@ class SavedFile(Generic[E]):
         version = record.get("format")
         if record.get("type") != self._entry.KIND or type(version) is not int:
             raise InputError(f"the file must start with {json.dumps(self._header)}")
-        if version > FORMAT:
+        if version > _FORMAT:
             raise InputError(f"format {version} needs a newer pytest-llmmath, so upgrade it")

@@ -1,23 +1,68 @@
-"""Make a failing case simpler, in few calls.
+"""Make a failing case simpler, in few calls, by editing and replaying the choices that made it.
 
 Hypothesis's shrinker assumes that a test is cheap and always gives the same verdict. Here each
 try is paid for, so the likeliest steps come first, and they are decimal, as models' limits are.
 """
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ..text import digits
-from .choices import Choice, Drawn
 
-D = TypeVar("D", bound=Drawn)
+FEW_OPTIONS = 20
+"""A choice from a range no wider than this picks one of a few options, and not a number."""
 
 # Bounds on the edits that are tried, for cases of many choices or digits.
 _MOST_PLACES = 100
 _MOST_EDITS = 12
+
+
+class Choice(NamedTuple):
+    """One integer that was drawn, and the range that it was drawn from."""
+
+    value: int
+    low: int
+    high: int
+
+    @property
+    def simplest(self) -> int:
+        return max(self.low, min(0, self.high))
+
+    @property
+    def is_wide(self) -> bool:
+        return self.high - self.low > FEW_OPTIONS
+
+    @property
+    def rank(self) -> int:
+        """0 for the simplest value. A positive number comes just before its negative."""
+        return 2 * abs(self.value - self.simplest) + (self.value < self.simplest)
+
+
+class Drawn:
+    """Something that choices made. Two lists of choices that make the same have the same `id`."""
+
+    choices: Sequence[Choice]
+
+    @property
+    def id(self) -> Hashable:
+        raise NotImplementedError
+
+    @property
+    def values(self) -> list[int]:
+        """What replays the case. A simplest value is given as 0, which is the simplest anywhere."""
+        return [choice.value if choice.rank else 0 for choice in self.choices]
+
+    @property
+    def size(self) -> tuple[int, int, list[int]]:
+        """Simpler is: fewer choices off their simplest value, then fewer in all, then smaller."""
+        ranks = [choice.rank for choice in self.choices]
+        return sum(map(bool, ranks)), len(ranks), ranks
+
+
+D = TypeVar("D", bound=Drawn)
 
 
 class Shrinker(Generic[D]):
@@ -123,6 +168,7 @@ class Shrinker(Generic[D]):
 
         if size == floor or await fails_at(floor):
             return
+        # First the number of digits, then the digits at either end, and only then the exact value.
         powers = (10**exponent for exponent in range(1, len(digits(size))))
         rungs = [floor, *(power for power in powers if floor < power < size)]
         below = rungs[await _bisect(0, len(rungs), lambda rung: fails_at(rungs[rung]))]
@@ -135,10 +181,11 @@ class Shrinker(Generic[D]):
 
     def _accepted(self, places: Sequence[int], value: int) -> int:
         """`value`, or the next one nearer to zero where a filter refuses it and draws again."""
-        if places[0] < len(self.best.choices) and (choice := self.best.choices[places[0]]).is_wide:
+        choices = self.best.choices
+        if places[0] < len(choices) and (choice := choices[places[0]]).is_wide:
             for other in islice(range(value, choice.simplest, 1 if value < 0 else -1), _MOST_EDITS):
                 case = self._replay(self._with(dict.fromkeys(places, other)))
-                if case and len(case.choices) <= len(self.best.choices):
+                if case and len(case.choices) <= len(choices):
                     return other
         return value
 

@@ -72,7 +72,7 @@ class Given:
         self, item: pytest.Item, state: ItemState, watch: "_Watch", error: BaseException
     ) -> None:
         """Report the wrong answers of the minimal example, or else show what it asked."""
-        from ..fuzzing import Counterexample
+        from ..fuzzing.evidence import Counterexample
 
         wrong = [each for each in watch.failing if isinstance(each, Result) and not each.correct]
         for result in wrong:

@@ -1,10 +1,10 @@
-"""The object behind the `llm` fixture."""
+"""The object behind the `llm` fixture. Each search is imported when a test first uses it."""
 
 import os
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pytest
 from filelock import FileLock
@@ -15,23 +15,8 @@ from ..drift import Drift, ReferenceSummary, asking
 from ..engine.builder import check_answer
 from ..engine.tasks import Setup, Task
 from ..errors import InputError
-from ..fuzzing import (
-    Asker,
-    Counterexample,
-    Frontier,
-    Metamorphic,
-    Saved,
-    SavedFile,
-    Space,
-    falsifying,
-    frontiers,
-    invariance,
-)
-from ..fuzzing.saved import FILE_NAME, LOCK_NAME
-from ..fuzzing.server.findings import ServerFaults
-from ..fuzzing.server.running import fuzz_server
-from ..fuzzing.server.saved import FILE_NAME as FAULTS_FILE
-from ..fuzzing.server.search import BUDGET, LENGTH, Plan
+from ..fuzzing.asking import Asker
+from ..fuzzing.saved import FAULTS_FILE_NAME, FILE_NAME, LOCK_NAME, Saved, SavedFile
 from ..methods.base import user
 from ..models.chat import Message, Reply, Request
 from ..models.model import Model
@@ -39,11 +24,18 @@ from ..problems import Problem
 from ..problems.sampling import Problems, recipe_of
 from ..records import Result
 from ..settings import merged_params
-from ..strategies.changes import Change
 from ._pytest_compat import live_value
 from .items import MODEL, uses_score
 from .runner import Runner, awaited
 from .state import state_of
+
+if TYPE_CHECKING:
+    from ..fuzzing.evidence import Counterexample
+    from ..fuzzing.frontier import Frontier
+    from ..fuzzing.metamorphic import Metamorphic
+    from ..fuzzing.server.findings import ServerFaults
+    from ..fuzzing.spaces import Space
+    from ..strategies.changes import Change
 
 T = TypeVar("T")
 
@@ -126,12 +118,12 @@ class LLM:
         *,
         context: Any = None,
         method: Any = None,
-        budget: int = falsifying.BUDGET,
-        confirm: int = falsifying.CONFIRM,
+        budget: int = fuzzing.FALSIFY_BUDGET,
+        confirm: int = fuzzing.FALSIFY_CONFIRM,
         levels: Sequence[int] | None = None,
         seed: int | None = None,
         file: str | os.PathLike[str] | None = FILE_NAME,
-    ) -> Counterexample | None:
+    ) -> "Counterexample | None":
         """The smallest problem that the model is confirmed to fail, or None if none was found.
 
         Args:
@@ -141,15 +133,17 @@ class LLM:
             file: Where counterexamples are saved and replayed from, under the rootdir. None
                 does neither.
         """
+        from ..fuzzing.falsify import falsify, to_save
+
         test, config = self._test(), self._runner.config
         setup = test.search_setup(strategy, context, method)
         name = test.search_name(setup, strategy, levels)
         path = None if file is None else config.root / file
         saved = self._runner.saved_before(path) if path else []
         done = test.search(
-            fuzzing.falsify,
+            falsify,
             setup,
-            Space(strategy, levels, has_variants=len(setup.context.variants) > 1),
+            _space(setup, strategy, levels),
             seed,
             budget=budget,
             confirm=confirm,
@@ -158,26 +152,24 @@ class LLM:
         found, finding = done.counterexample, done.finding()
         if found and path:
             finding["file"] = os.path.relpath(path, config.root)
-        test.report(setup, finding)
+        test.report(setup, finding)  # first, or a file that cannot be written would lose it
         if found and path:
-            what = found.question, found.answer, found.shrunk, tuple(found.choices)
-            entry = Saved(*name, *what, anchor=found.problem.derived_from or "")
-            SavedFile(path, Saved).add(entry, lock=config.directory / LOCK_NAME)
+            SavedFile(path, Saved).add(to_save(name, found), lock=config.directory / LOCK_NAME)
         return found
 
     def metamorphic(
         self,
         strategy: Problems,
-        changes: Sequence[str | Change] | str | Change | None = None,
+        changes: "Sequence[str | Change] | str | Change | None" = None,
         *,
         n: int = 20,
         context: Any = None,
         method: Any = None,
         control: bool = True,
-        budget: int = invariance.BUDGET,
-        confirm: int = invariance.CONFIRM,
+        budget: int = fuzzing.METAMORPHIC_BUDGET,
+        confirm: int = fuzzing.METAMORPHIC_CONFIRM,
         seed: int | None = None,
-    ) -> Metamorphic:
+    ) -> "Metamorphic":
         """How often the model's answer holds under changes that keep the right one.
 
         Args:
@@ -186,12 +178,14 @@ class LLM:
             control: Also ask each original twice, to show how far answers vary by chance.
             budget: The most calls for shrinking the pairs that differ, on top of the pairs' own.
         """
+        from ..fuzzing.metamorphic import metamorphic
+
         test = self._test()
         setup = test.search_setup(strategy, context, method)
         checked = test.search(
-            fuzzing.metamorphic,
+            metamorphic,
             setup,
-            Space(strategy, has_variants=len(setup.context.variants) > 1),
+            _space(setup, strategy),
             seed,
             changes=changes,
             n=self._runner.config.n or n,
@@ -208,13 +202,13 @@ class LLM:
         self,
         strategy: Problems,
         *,
-        target: float = frontiers.TARGET,
+        target: float = fuzzing.FRONTIER_TARGET,
         context: Any = None,
         method: Any = None,
         levels: Sequence[int] | None = None,
-        budget: int = frontiers.BUDGET,
+        budget: int = fuzzing.FRONTIER_BUDGET,
         seed: int | None = None,
-    ) -> Frontier:
+    ) -> "Frontier":
         """The hardest level of a family's knob at which accuracy still meets `target`.
 
         Args:
@@ -222,10 +216,12 @@ class LLM:
             levels: The knob's values, easiest first, in place of the family's own.
             budget: The most calls. The search usually ends well before.
         """
+        from ..fuzzing.frontier import BY_LENGTH, frontier
+
         test, by_length = self._test(), context is padded
-        setup = test.search_setup(strategy, frontiers.BY_LENGTH if by_length else context, method)
+        setup = test.search_setup(strategy, BY_LENGTH if by_length else context, method)
         options = {"target": target, "levels": levels, "budget": budget, "by_length": by_length}
-        found = test.search(fuzzing.frontier, setup, strategy, seed, **options)
+        found = test.search(frontier, setup, strategy, seed, **options)
         test.report(setup, found.finding())
         return found
 
@@ -233,13 +229,13 @@ class LLM:
         self,
         problems: Problems | None = None,
         *,
-        budget: int = BUDGET,
-        length: int = LENGTH,
+        budget: int = fuzzing.SERVER_BUDGET,
+        length: int = fuzzing.SERVER_LENGTH,
         seed: int | None = None,
         accept: bool = False,
-        file: str | os.PathLike[str] | None = FAULTS_FILE,
+        file: str | os.PathLike[str] | None = FAULTS_FILE_NAME,
         out: str | os.PathLike[str] | None = None,
-    ) -> ServerFaults | None:
+    ) -> "ServerFaults | None":
         """The least traffic under which right answers turn wrong, or None if none was found.
 
         A search that could not tell fails the test, and so never passes for None.
@@ -252,6 +248,9 @@ class LLM:
             file: Where faults and accepted limits are kept, under the rootdir. None keeps none.
             out: Where to write a script that shows the faults, under the rootdir.
         """
+        from ..fuzzing.server.running import fuzz_server
+        from ..fuzzing.server.search import Plan
+
         test, runner = self._test(), self._runner
         setup, config = test.setup(), runner.config
         seed = setup.seed if seed is None else seed
@@ -297,13 +296,13 @@ class LLM:
         runner.loop.call(runner.scheduler.session.note, " ".join([done.statement, *done.notes]))
         return done
 
-    def _test(self) -> "_Asking":
+    def _test(self) -> "_RunningTest":
         if self._runner.item is None:
             raise InputError("llm can only be used while a test runs.")
-        return _Asking(self._runner, self._runner.item, self._model)
+        return _RunningTest(self._runner, self._runner.item, self._model)
 
 
-class _Asking:
+class _RunningTest:
     """The running test, with its model checked and its place in the run known."""
 
     def __init__(self, runner: Runner, item: pytest.Item, model: Model) -> None:
@@ -371,6 +370,12 @@ class _Asking:
 
     def report(self, setup: Setup, finding: dict[str, Any]) -> None:
         self._runner.report(self.item, setup, finding)
+
+
+def _space(setup: Setup, source: Problems, levels: Sequence[int] | None = None) -> "Space":
+    from ..fuzzing.spaces import Space
+
+    return Space(source, levels, has_variants=len(setup.context.variants) > 1)
 
 
 def _messages(prompt: str | Sequence[Message]) -> list[Message]:

@@ -6,7 +6,9 @@ import re
 from pytest_llmmath import strategies
 from pytest_llmmath.engine.attempts import attempt
 from pytest_llmmath.engine.tasks import Setup
-from pytest_llmmath.fuzzing import Asker, Space, falsify
+from pytest_llmmath.fuzzing.asking import Asker
+from pytest_llmmath.fuzzing.falsify import falsify
+from pytest_llmmath.fuzzing.spaces import Space
 from pytest_llmmath.methods.base import DIRECT
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model as Named

@@ -1,3 +1,5 @@
+from contextlib import suppress
+from dataclasses import replace
 from statistics import median
 
 import pytest
@@ -5,7 +7,9 @@ from hypothesis import strategies as st
 
 from pytest_llmmath import Problem, family, methods, sample, strategies
 from pytest_llmmath.errors import InputError, ProviderError
-from pytest_llmmath.fuzzing import Saved, Space, falsify
+from pytest_llmmath.fuzzing.falsify import falsify, to_save
+from pytest_llmmath.fuzzing.saved import Saved
+from pytest_llmmath.fuzzing.spaces import Space
 from pytest_llmmath.methods.base import Method
 
 from .simulated import PRODUCTS, SUMS, Model, carries, long_factors, numbers
@@ -130,8 +134,18 @@ async def rambling(ask, prompt):
 def test_the_budget_is_hard(method, budget):
     for fault in (long_factors, lambda problem: 0.5, lambda problem: 0):
         model = Model(fault, method=method)
-        done = model.run(falsify, Space(PRODUCTS), budget=budget)
-        assert 0 < done.calls == len(model.asked) <= budget
+        with suppress(InputError):  # the first attempts of `rambling` may not fit
+            assert model.run(falsify, Space(PRODUCTS), budget=budget).calls == len(model.asked)
+        assert 0 < len(model.asked) <= budget
+
+
+@pytest.mark.parametrize("budget", [5, 25])
+def test_a_search_that_finished_no_attempts_is_no_pass(budget):
+    async def ten_calls(ask, prompt):
+        return [await ask(prompt) for _ in range(10)][-1]
+
+    with pytest.raises(InputError, match="Raise the budget"):
+        Model(lambda problem: 1, method=Method("ten", ten_calls)).falsify(PRODUCTS, budget=budget)
 
 
 def test_a_small_budget_still_reports_what_it_saw():
@@ -158,8 +172,7 @@ def test_a_provider_error_is_no_counterexample():
 
 
 def saved(found, **changes):
-    fields = {"answer": found.answer, "shrunk": found.shrunk, "choices": tuple(found.choices)}
-    return Saved("", "", "", "", found.question, **fields | changes)
+    return replace(to_save(("", "", "", ""), found), **changes)
 
 
 def test_saved_counterexamples_come_first():

@@ -4,9 +4,9 @@ import math
 import pytest
 from hypothesis import strategies as st
 
-from pytest_llmmath import Problem, methods, strategies
+from pytest_llmmath import Problem, family, methods, strategies
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.fuzzing import frontier
+from pytest_llmmath.fuzzing.frontier import frontier
 
 from .simulated import PRODUCTS, Model, numbers
 
@@ -89,6 +89,16 @@ def test_own_levels_and_targets(levels, level, target):
     assert (found.low or 0) <= (level or 0) <= (found.high or 0) <= (level or 0) + 10
 
 
+@family(knob="hints", levels=[8, 6, 4, 2, 0])
+def hinted(pick, hints=0):
+    return Problem(f"With {hints} hints, what is {(n := pick.integer(100, 999))}?", n)
+
+
+def test_a_knob_whose_lower_values_are_harder():
+    found = Model(lambda problem: numbers(problem)[0] < 4).run(frontier, hinted())
+    assert [found.reaches(hints) for hints in (8, 4, 2)] == [True, True, False]
+
+
 def test_levels_that_the_other_knobs_rule_out_are_skipped():
     found = Model(lambda problem: 1).run(frontier, strategies.word_problems("mixed"))
     assert "even at 2 steps" in found.statement
@@ -102,7 +112,8 @@ def test_levels_that_the_other_knobs_rule_out_are_skipped():
         (strategies.arithmetic, {}, "Call it"),
         (BY_DIGITS, {"target": 90}, "such as 0.8"),
         (BY_DIGITS, {"levels": 5}, "such as range"),
-        (BY_DIGITS, {"levels": range(1, 200)}, "at most 100 levels"),
+        (BY_DIGITS, {"levels": range(1, 10**9)}, "at most 100 levels"),
+        (BY_DIGITS, {"levels": 5, "by_length": True}, "such as range"),
         (BY_DIGITS, {"budget": 0}, "at least 1"),
     ],
 )

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_llmmath.fuzzing import Saved, SavedFile
-from pytest_llmmath.fuzzing.saved import FILE_NAME
+from pytest_llmmath.fuzzing.saved import FILE_NAME, Saved, SavedFile
 from pytest_llmmath.plugin.given import EXAMPLES, SHRINKING_CALLS
 
 from ..support.oracle import asked, factors, multiplier

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
 from pytest_llmmath import Problem, sample, strategies
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.fuzzing import Space, metamorphic
+from pytest_llmmath.fuzzing.metamorphic import metamorphic
+from pytest_llmmath.fuzzing.spaces import Space
 
 from .simulated import PRODUCTS, Model, long_factors
 
@@ -75,10 +77,22 @@ def test_a_change_of_ones_own():
     assert found.control is None
 
 
+def test_a_change_that_varies_is_confirmed_on_the_pair_that_is_shown():
+    numbers = count()
+
+    def numbered(problem):
+        return replace(problem, question=f"#{next(numbers)} {problem.question}")
+
+    model = Model(lambda problem: problem.question.startswith("#"))
+    (found,) = check(model, n=3, changes=numbered).counterexamples
+    assert [problem.question for problem in model.asked].count(found.question) > found.asked
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"changes": ["name"]}, "Choose from names, order"),
+        ({"changes": 5}, "5 is not a change"),
         ({"changes": ["names"]}, "no change .* applies"),
         ({"changes": [lambda p: Problem("Other?", 0)]}, "the same answer"),
         ({"changes": [lambda p: p.missing]}, "AttributeError"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.fuzzing import Saved, SavedFile
+from pytest_llmmath.fuzzing.saved import Saved, SavedFile
 
 ONE = Saved(
     "test_it.py", "products", "default", "direct", "100 × 100?", "10000", choices=(100, 100)

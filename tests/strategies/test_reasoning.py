@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from measurements.families import worst
 from pytest_llmmath import Problem, sample, strategies
 from pytest_llmmath.errors import KnobError
-from pytest_llmmath.fuzzing import frontier
+from pytest_llmmath.fuzzing.frontier import frontier
 from pytest_llmmath.problems.sampling import recipe_of
 from pytest_llmmath.strategies import FAMILIES, chains, dependency_graphs
 from pytest_llmmath.strategies.families._mistakes import first_mistake

@@ -6,7 +6,7 @@ import pytest
 
 from pytest_llmmath import Problem, Result, datasets, grade, sample, strategies
 from pytest_llmmath.errors import InputError, KnobError
-from pytest_llmmath.fuzzing import frontier
+from pytest_llmmath.fuzzing.frontier import frontier
 from pytest_llmmath.problems.sampling import HashPick
 from pytest_llmmath.stats.memorisation import gaps
 

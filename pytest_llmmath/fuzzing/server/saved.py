@@ -13,8 +13,6 @@ from .findings import ServerFault
 from .oracle import SIGNS
 from .traffic import Traffic
 
-FILE_NAME = "llmmath-server-faults.jsonl"
-
 
 @dataclass(frozen=True)
 class SavedFault:

@@ -13,6 +13,7 @@ from ...models.params import TOKEN_LIMITS, flattened, token_limit
 from ...problems.sampling import Problems
 from ...replies.symptoms import SYMPTOMS
 from ...text import one_line
+from .. import SERVER_BUDGET, SERVER_LENGTH
 from .calibrating import Calibration, calibrate
 from .findings import EITHER, ServerFault, ServerFaults
 from .investigating import LEAST_ROUNDS, Confirmed, Investigation, differs, lengthened
@@ -25,7 +26,6 @@ from .saved import SavedFault
 from .stating import Statements
 from .traffic import TOPICS, Traffic, TrafficSpace, topics
 
-BUDGET, LENGTH = 600, 4096
 FIRST_LIMIT = 2048
 """The token limit of the first replies, from which that of the others is learnt."""
 
@@ -53,8 +53,8 @@ class Plan:
     """
 
     problems: Problems | None = None
-    budget: int = BUDGET
-    length: int = LENGTH
+    budget: int = SERVER_BUDGET
+    length: int = SERVER_LENGTH
     seed: int = 0
     concurrency: int = 16
     params: Mapping[str, Any] = field(default_factory=dict)

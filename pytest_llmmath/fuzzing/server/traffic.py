@@ -7,7 +7,7 @@ from typing import Any
 
 from ...problems.sampling import HashPick, Pick
 from ...text import counted
-from ..choices import Choice, Drawn
+from ..shrinking import Choice, Drawn
 from .questions import FORMS
 
 OUTPUTS = ("text", "tool", "forced tool", "schema")

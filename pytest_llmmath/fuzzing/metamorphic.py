@@ -1,6 +1,6 @@
 """Metamorphic checks: does the model's answer hold when the question changes and its answer not?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -12,15 +12,12 @@ from ..problems.sampling import guarded
 from ..records import Result
 from ..stats.score import Interval, wilson
 from ..strategies.changes import ALL_CHANGES, CHANGES, Change
+from . import METAMORPHIC_BUDGET, METAMORPHIC_CONFIRM
 from .asking import Asker
-from .choices import Case
-from .counterexample import Counterexample
-from .evidence import Check, Evidence, Trial
-from .spaces import Space
+from .evidence import Check, Counterexample, Evidence, Trial
+from .spaces import Case, Space
 
-BUDGET = 200
-CONFIRM = 5
-CONTROL = "asked again"
+_CONTROL = "asked again"
 
 
 @dataclass(frozen=True)
@@ -98,8 +95,8 @@ async def metamorphic(
     changes: Sequence[str | Change] | str | Change | None = None,
     n: int = 20,
     control: bool = True,
-    budget: int = BUDGET,
-    confirm: int = CONFIRM,
+    budget: int = METAMORPHIC_BUDGET,
+    confirm: int = METAMORPHIC_CONFIRM,
     seed: int = 0,
 ) -> Metamorphic:
     """Ask `n` uniform problems as they are and under each change, then shrink within `budget`."""
@@ -123,7 +120,7 @@ async def metamorphic(
         )
     cases = [case for case in cases if case.problem.id in used]
     if control:
-        changed[CONTROL] = [(case, case.problem) for case in cases]
+        changed[_CONTROL] = [(case, case.problem) for case in cases]
     asked = [case.problem for case in cases] + [p for pairs in changed.values() for _, p in pairs]
     results = iter(await asker.ask(asked))
     before = {case.problem.id: next(results) for case in cases}
@@ -139,12 +136,13 @@ async def metamorphic(
         with asker.within((limit - asker.calls) // (len(broken) - place)):
             found = await _smallest(asker, space, checks[name], trials[name], confirm)
         holds[name] = replace(holds[name], counterexample=found and replace(found, change=name))
-    return Metamorphic({name: holds[name] for name in checks}, holds.get(CONTROL), asker.calls)
+    return Metamorphic({name: holds[name] for name in checks}, holds.get(_CONTROL), asker.calls)
 
 
-def _named(changes: Sequence[str | Change] | str | Change) -> dict[str, Change]:
+def _named(changes: Any) -> dict[str, Change]:
     named: dict[str, Change] = {}
-    for change in [changes] if isinstance(changes, str) or callable(changes) else changes:
+    is_several = isinstance(changes, Iterable) and not isinstance(changes, str)
+    for change in changes if is_several else [changes]:
         if callable(change):
             name = getattr(change, "__name__", "custom")
             named[f"{name} {len(named) + 1}" if name in named else name] = change
@@ -159,7 +157,7 @@ def _named(changes: Sequence[str | Change] | str | Change) -> dict[str, Change]:
 
 
 def _check(name: str, change: Change) -> Check:
-    def pair(problem: Problem) -> list[Problem]:
+    def new_pair(problem: Problem) -> list[Problem]:
         changed = guarded(f"the change {name}", change, problem)
         if changed is None:
             return []
@@ -172,6 +170,14 @@ def _check(name: str, change: Change) -> Check:
             return []
         # Only the change may differ: not the context's variant, nor the worked example.
         return [problem, replace(changed, derived_from=problem.anchor)]
+
+    # A change of the user's may draw by chance, and what is confirmed must be the same pair.
+    pairs: dict[str, list[Problem]] = {}
+
+    def pair(problem: Problem) -> list[Problem]:
+        if (key := Case(problem).id) not in pairs:
+            pairs[key] = new_pair(problem)
+        return pairs[key]
 
     return Check(pair, _differs, size=2)
 
@@ -214,7 +220,7 @@ def _counted(name: str, pairs: Sequence[Trial]) -> Holds:
 async def _smallest(
     asker: Asker, space: Space, check: Check, trials: Sequence[tuple[Case, Trial]], confirm: int
 ) -> Counterexample | None:
-    evidence = Evidence(asker, check, max(1, min(confirm, asker.room // check.size // 3)))
+    evidence = Evidence(asker, check, confirm)
     start = asker.calls
     differing = [(case, pair) for case, pair in trials if evidence.add(case, pair)]
     # A right answer that the change spoils says more than two different wrong ones.

@@ -6,17 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from ..errors import OutOfCalls, check_count
+from ..errors import InputError, OutOfCalls, check_count
 from ..problems import Problem
+from ..text import counted
+from . import FALSIFY_BUDGET, FALSIFY_CONFIRM
 from .asking import Asker
-from .choices import Case
-from .counterexample import Counterexample
-from .evidence import Check, Evidence, Failure
+from .evidence import Check, Counterexample, Evidence, Failure
 from .saved import Saved
-from .spaces import Space
-
-BUDGET = 200
-CONFIRM = 10
+from .spaces import Case, Space
 
 # Waves do not depend on the run's concurrency, or a search could not be resumed with another.
 _FIRST_WAVE, _WIDEST_WAVE = 4, 32
@@ -52,20 +49,23 @@ async def falsify(
     asker: Asker,
     space: Space,
     *,
-    budget: int = BUDGET,
-    confirm: int = CONFIRM,
+    budget: int = FALSIFY_BUDGET,
+    confirm: int = FALSIFY_CONFIRM,
     seed: int = 0,
     saved: Sequence[Saved] = (),
 ) -> Search:
     """Replay `saved`, search with half of the budget, then shrink and confirm with the rest."""
     asker.check_budget(budget, attempts=2)
     check_count("confirm", confirm)
-    evidence = Evidence(asker, _WRONG, max(1, min(confirm, budget // asker.each // 3)))
     known = [(_restored(each, space), each.shrunk) for each in saved][: budget // asker.each // 2]
     failure = None
     with asker.within(budget), suppress(OutOfCalls):
-        failure = await _replay(evidence, space, known) or await _search(
-            asker, evidence, space, seed
+        evidence = Evidence(asker, _WRONG, confirm)
+        failure = await _replay(evidence, space, known)
+        failure = failure or await _search(asker, evidence, space, seed)
+    if not evidence.problems:  # "no counterexample" would pass for a search that had looked
+        raise InputError(
+            f"{counted(budget, 'call')} did not finish the first attempts. Raise the budget."
         )
     found = None
     if failure:
@@ -80,6 +80,12 @@ async def falsify(
             choices=failure.case.values,
         )
     return Search(found, evidence.problems, evidence.ever_failed, len(known), asker.calls)
+
+
+def to_save(search: tuple[str, str, str, str], found: Counterexample) -> Saved:
+    """The line from which a later search of the same name replays the counterexample."""
+    choices, anchor = tuple(found.choices), found.problem.derived_from or ""
+    return Saved(*search, found.question, found.answer, found.shrunk, choices, anchor)
 
 
 def _restored(saved: Saved, space: Space) -> Case:
@@ -110,7 +116,8 @@ async def _replay(
 
 
 async def _search(asker: Asker, evidence: Evidence, space: Space, seed: int) -> Failure | None:
-    cases = space.cases(seed, probing=True)
+    """Ask ever wider waves of new problems, with half of the calls, until a failure holds up."""
+    cases = space.cases(seed, with_edges=True)
     left, width = evidence.room * asker.each // 2, _FIRST_WAVE
     while wave := list(islice(cases, max(0, min(width, left // asker.each, evidence.room - 1)))):
         before = asker.calls
