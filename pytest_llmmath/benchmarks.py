@@ -11,9 +11,8 @@ from functools import partial
 from typing import Any, Self
 
 from . import datasets
-from .datasets import Dataset
-from .datasets.loading import Location, split_options
-from .datasets.rows import key
+from .datasets import AS_EXAMPLES, Dataset, Location, split_options
+from .datasets.table import key
 from .errors import InputError
 
 PROTOCOL = ("repeats", "system", "template", "shots", "shots_from", "shot_style", "published")
@@ -253,7 +252,7 @@ class BenchmarkSet(Dataset):
         self.size, self.skipped, self.filtered = len(ids), whole.skipped, False
         training = whole.training
         if benchmark.train and not training:
-            training = partial(_from_hub, benchmark, benchmark.train, skip_bad=True, check=False)
+            training = partial(_from_hub, benchmark, benchmark.train, **AS_EXAMPLES)
         self.training = partial(_examples, training) if training else None
 
     def filter(self, *args: Any, **kwargs: Any) -> Self:
@@ -315,11 +314,7 @@ def load(
         where = ", ".join(map(str, paths))
         whole = datasets.load(paths[0] if len(paths) == 1 else paths, **options)
         if train:
-            as_examples: dict[str, Any] = options | {
-                "split": None,
-                "skip_bad": True,
-                "check": False,
-            }
+            as_examples = {**options, **AS_EXAMPLES, "split": None}
             whole.training = partial(datasets.load, train, **as_examples)
     else:
         where = ", ".join(benchmark.hub)

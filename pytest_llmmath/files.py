@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import InputError
 
-_RUN_HEADER = (r'^{.*"type"\s*:\s*"run"', r'"format"\s*:')
+_RUN_HEADER = (r'^ *{.*"type"\s*:\s*"run"', r'"format"\s*:')
 
 
 def as_text(
@@ -42,7 +42,8 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
     if not os.path.isfile(path):  # a pipe can be read only once
         return False
     with suppress(OSError), open(path, "rb") as file, as_text(file, errors="replace") as text:
-        first_line = text.read(2**20).lstrip().partition("\n")[0]
+        lines = iter(lambda: text.readline(2**20), "")  # a whole log may be one line
+        first_line = next((line for line in lines if not line.isspace()), "")
         return all(re.search(mark, first_line) for mark in _RUN_HEADER)
     return False
 

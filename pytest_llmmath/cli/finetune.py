@@ -38,7 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     setting("learning_rate", "RATE", "the peak learning rate", positive)
     setting("rank", "N", "the LoRA's rank", count)
     setting("max_length", "N", "drop examples of more than N tokens", count)
-    setting("seed", "S", "fixes the first weights and the order of examples", whole_number(0))
+    seed = whole_number(0, 2**32 - 1)  # NumPy takes no larger one
+    setting("seed", "S", "fixes the first weights and the order of examples", seed)
     setting("checkpoint_every", "N", "steps between checkpoints", count)
     setting("time_limit", "TIME", "save a checkpoint and stop after this: 90s, 30m or 9h", duration)
     for name, text, choices in (

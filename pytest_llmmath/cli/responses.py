@@ -4,16 +4,21 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from ..datasets.answers import ReadOptions
+from ..datasets.formats import read_table
 from ..datasets.logs import Log, logs_in, open_log
-from ..datasets.responses import Layout, SavedResponse, find_layouts, read_responses
-from ..datasets.tables import read_table
+from ..datasets.responses import (
+    ResponseColumns,
+    SavedResponse,
+    find_response_columns,
+    read_responses,
+)
 from ..engine.sources import names_in
 from ..engine.user_code import grader_settings
 from ..errors import InputError
@@ -118,21 +123,20 @@ def _logged(log: Log, reading: ReadOptions) -> Source:
 
 
 def _table(path: str, args: argparse.Namespace, reading: ReadOptions) -> Source:
-    named = Layout(args.response, args.answer, args.question, args.label)
-    headings = asdict(named).values()
-    table = read_table(path, headings=headings, sheet=args.sheet, encoding=args.encoding)
+    named = ResponseColumns(args.response, args.answer, args.question, args.label)
+    table = read_table(path, named, args.sheet, args.encoding)
     try:
-        layouts = find_layouts(table, named)
+        layouts = find_response_columns(table, named)
     except InputError as error:
-        if any(asdict(named).values()):
+        if any(named):
             raise
         raise InputError(f"{error} Or give the samples of {HARNESSES}, not its totals.") from None
     heading = [
-        "Columns: " + ", ".join(f"{part}={name}" for part, name in asdict(each).items() if name)
+        "Columns: " + ", ".join(f"{part}={name}" for part, name in each._asdict().items() if name)
         for each in layouts
     ]
     responses = iter(read_responses(table, layouts, reading))
-    columns = {name for each in layouts for name in asdict(each).values()}
+    columns = {name for each in layouts for name in each}
     return Source(path, heading, responses, table.notes, columns=columns)
 
 

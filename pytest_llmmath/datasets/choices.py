@@ -10,17 +10,18 @@ from typing import Any
 from ..errors import InputError
 from ..problems import LETTERS, with_options
 from . import names
-from .rows import DataRow, DataTable, as_list, is_blank, key
+from .table import DataRow, DataTable, as_list, is_blank, key
 
 _PREFIXES = "|".join(map(key, (*names.OPTIONS, "answer", "opt", "op")))
 _OPTION_COLUMN = re.compile(rf"({_PREFIXES}|)([a-z]|\d\d?)")
 _LETTER = re.compile(r"(?i:(?:option|choice) )?[(\[]?([A-Za-z])[)\]]?[.:]?")
+_NUMBERINGS = [[str(number) for number in range(first, 27)] for first in (0, 1)]
 _FIRST_LABEL = re.compile(r"(\(?)([Aa])( ?[).:])")
 
 # "ACD", "A C D" or "A, C and D", where several options are right.
 _SEVERAL = re.compile(r"\(?[A-Z]\)?(?:(?: and |[ ,;、，&/+])*+\(?[A-Z]\)?)+")
 
-Naming = Callable[[str, Sequence[str]], int | None]
+_Naming = Callable[[str, Sequence[str]], int | None]
 """One way in which an answer names an option. It gives the option's place, if it fits."""
 
 
@@ -36,7 +37,7 @@ def _by_text(answer: str, options: Sequence[str]) -> int | None:
     return places[0] if len(places) == 1 else None
 
 
-def _counting_from(first: int) -> Naming:
+def _counting_from(first: int) -> _Naming:
     def naming(answer: str, options: Sequence[str]) -> int | None:
         number = _plain(answer)
         return int(number) - first if re.fullmatch(r"\d\d?", number) else None
@@ -44,7 +45,7 @@ def _counting_from(first: int) -> Naming:
     return naming
 
 
-NAMINGS: dict[str, Naming] = {
+_NAMINGS: dict[str, _Naming] = {
     "letter": _by_letter,
     "index0": _counting_from(0),
     "index1": _counting_from(1),
@@ -62,11 +63,11 @@ class Choices:
     def __init__(self, table: DataTable, columns: list[str]) -> None:
         self._table = table
         self.columns = columns
-        self._naming: Naming = _by_letter
+        self._naming: _Naming = _by_letter
 
     def options(self, row: DataRow) -> list[str]:
         """The texts, without their letters. A row with a free answer has none."""
-        cells = [row.cells.get(column) for column in self.columns]
+        cells = [row.cell(column) for column in self.columns]
         items = _items(cells[0]) if len(cells) == 1 else cells
         while items and is_blank(items[-1]):
             items = items[:-1]
@@ -81,12 +82,14 @@ class Choices:
         return texts
 
     def ask(self, row: DataRow, question: str) -> str:
+        """The question with its lettered options."""
         options = self.options(row)
         labelled = (
             rf"\b{letter}\s?[).:]\s*{re.escape(text)}"
             for letter, text in zip(LETTERS, options, strict=False)
         )
-        occur = all(text in question for text in options)  # spares most rows their own patterns
+        # Compiling a pattern for each option is slow, and this test spares most rows that.
+        occur = all(text in question for text in options)
         if occur and all(re.search(pattern, question) for pattern in labelled):
             return question  # it lists them itself
         return with_options(question, options)
@@ -98,21 +101,21 @@ class Choices:
             with suppress(InputError):  # reported when the row is read
                 options = self.options(row)
                 rows += [(text, options) for text in _answers(row, answer) if options]
-        return {name: [_places(naming, *row) for row in rows] for name, naming in NAMINGS.items()}
+        return {name: [_places(naming, *row) for row in rows] for name, naming in _NAMINGS.items()}
 
     def settle(self, answer: str, answer_is: str | None) -> None:
         """Take the reading that fits the most rows, and refuse a tie that matters."""
         if answer_is is not None:
-            if answer_is not in NAMINGS:
+            if answer_is not in _NAMINGS:
                 raise InputError(
-                    f"answer_is must be one of {', '.join(NAMINGS)}, not {answer_is!r}."
+                    f"answer_is must be one of {', '.join(_NAMINGS)}, not {answer_is!r}."
                 )
-            self._naming = NAMINGS[answer_is]
+            self._naming = _NAMINGS[answer_is]
             return
         readings = self.readings(answer)
         fewest = min(places.count(None) for places in readings.values())
         best = [name for name, places in readings.items() if places.count(None) == fewest]
-        self._naming = NAMINGS[best[0]]
+        self._naming = _NAMINGS[best[0]]
         if all(readings[name] == readings[best[0]] for name in best):
             return
         doubt = (
@@ -153,6 +156,7 @@ def find_choices(table: DataTable, named: str | int | None, answer: str | None) 
         return Choices(table, table.all_named(named))
     for prefix, columns in _runs(table).items():
         choices = Choices(table, columns)
+        # Columns that are called only A, B and so on could hold anything.
         if prefix or (_are_named_by(choices, answer) if answer else len(columns) > 3):
             return choices
     column = table.find(names.OPTIONS)
@@ -176,9 +180,6 @@ def _runs(table: DataTable) -> dict[str, list[str]]:
     return runs
 
 
-_NUMBERINGS = [[str(number) for number in range(first, 27)] for first in (0, 1)]
-
-
 def _are_named_by(choices: Choices, answer: str) -> bool:
     """Whether the columns A, B and so on are options, unlike the operands of a + b."""
     readings = choices.readings(answer)
@@ -193,11 +194,11 @@ def is_letter(cell: Any) -> bool:
 
 
 def _answers(row: DataRow, column: str) -> list[str]:
-    cell = row.cells.get(column)
+    cell = row.cell(column)
     return [str(item).strip() for item in _number_list(cell) or as_list(cell)]
 
 
-def _places(naming: Naming, answer: str, options: Sequence[str]) -> list[int] | None:
+def _places(naming: _Naming, answer: str, options: Sequence[str]) -> list[int] | None:
     """The options that an answer names, or None unless it names only options, and each once."""
     several = naming is _by_letter and _SEVERAL.fullmatch(answer)
     parts = re.findall("[A-Z]", answer) if several else [answer]
@@ -263,4 +264,5 @@ def _split(text: str) -> list[str]:
 
 
 def _is_open(text: str) -> bool:
+    """Whether the text ends inside brackets."""
     return text.count("(") > text.count(")")

@@ -1,14 +1,17 @@
-"""A named sequence of problems, with filters."""
+"""A named sequence of problems, and the tags by which it is filtered."""
 
+import functools
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from decimal import Decimal
 from typing import Any, Self, overload
 
 from ..errors import InputError
-from ..problems import Problem
+from ..problems import Problem, Tag
 from ..problems.sampling import sample
 from ..text import one_line
-from .layouts import tag_name, tag_value
+from .table import as_list
 
 
 class Dataset(Sequence[Problem]):
@@ -116,3 +119,30 @@ class Dataset(Sequence[Problem]):
 
 def _folded(value: Any) -> str:
     return str(tag_value(value)).casefold()
+
+
+def tag_name(column: str) -> str:
+    """``Answer Type`` becomes answer_type."""
+    name = re.sub(r"^(tags?|meta|metadata)\.", "", column.strip().casefold())
+    return re.sub(r"\W+", "_", name).strip("_")
+
+
+def tag_value(cell: Any) -> Tag:
+    """A cell as a tag, typed alike whether its file had types or only text."""
+    if cell is None or isinstance(cell, int):
+        return cell
+    items = as_list(cell)
+    if len(items) != 1 or not isinstance(items[0], str | int | float | Decimal):
+        return None
+    return _typed(str(items[0]).strip())
+
+
+@functools.lru_cache(maxsize=4096)  # most tags have few values
+def _typed(text: str) -> Tag:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    # Ids such as 007 and 1e5 stay text, unlike a spreadsheet's 1E+05.
+    if not re.fullmatch(r"-?(0|(?!0)\d{1,18})(\.\d{1,20})?(E[-+]\d\d)?", text):
+        return text
+    number = Decimal(text)
+    return int(number) if number == int(number) else float(number)

@@ -12,14 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import InputError, LLMMathError, require
 from ..files import write_whole
 from ..text import one_line
 from . import limits
-from .tables import SUFFIXES
+from .formats import SUFFIXES, DataFiles
 
 _PREFIX = re.compile(r"hf:(//)?(datasets/)?|https://(huggingface\.co|hf\.co)/datasets/")
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -31,15 +31,7 @@ _ADDRESS = re.compile(
 )
 _NOT_DATA = ("dataset_info", "dataset_dict", "state.json", "config.json", "metadata.json")
 
-Splits = dict[str, list[str]]
-
-
-class Found(NamedTuple):
-    """A split's files by name. `by_column`: its rows are yet to be chosen by their split column."""
-
-    label: str
-    files: dict[str, Path]
-    by_column: bool = False
+_Splits = dict[str, list[str]]
 
 
 def hub_name(text: str) -> str | None:
@@ -52,7 +44,7 @@ def hub_name(text: str) -> str | None:
     return None
 
 
-def download(name: str, config: str | None, split: str | None, revision: str | None) -> Found:
+def download(name: str, config: str | None, split: str | None, revision: str | None) -> DataFiles:
     """Fetch one split, or the files that `name` goes on to name, into the hub's own cache."""
     require("data", "loading a data set from the hub", "huggingface_hub", "datasets")
     from huggingface_hub import hf_hub_download, metadata_load
@@ -85,7 +77,7 @@ def download(name: str, config: str | None, split: str | None, revision: str | N
             parts = [repository, *[config] * (config not in ("default", "main"))]
             label = "/".join(parts if by_column else [*parts, split])
         limits.check(label, sum(sizes[file] for file in chosen), limits.BYTES, "bytes")
-        return Found(label, {f"{repository}/{file}": fetch(file) for file in chosen}, by_column)
+        return DataFiles(label, {f"{repository}/{file}": fetch(file) for file in chosen}, by_column)
 
 
 @dataclass(frozen=True)
@@ -138,7 +130,7 @@ class _Tree:
                     found.setdefault(file.removesuffix(".gz").rpartition(".")[0], file)
         return list(found.values())
 
-    def config(self, configs: Sequence[Mapping[str, Any]], given: str) -> tuple[str, Splits, bool]:
+    def config(self, configs: Sequence[Mapping[str, Any]], given: str) -> tuple[str, _Splits, bool]:
         """A configuration's name, its splits, and whether the card states their files."""
         from datasets.data_files import get_data_patterns, sanitize_patterns
 
@@ -173,7 +165,8 @@ class _Tree:
         return folders
 
 
-def _split(repository: str, splits: Splits, given: str | None) -> tuple[str, list[str]]:
+def _split(repository: str, splits: _Splits, given: str | None) -> tuple[str, list[str]]:
+    """A split's name and its files."""
     from datasets.data_files import SPLIT_KEYWORDS
 
     for usual, words in SPLIT_KEYWORDS.items():
@@ -200,8 +193,9 @@ def _check_parts(repository: str, files: Sequence[str]) -> None:
 def _one_of(
     repository: str, kind: str, present: Sequence[str], given: str | None, usual: Sequence[str]
 ) -> str:
-    wanted = [given] if given else [*usual, *present] if len(present) == 1 else usual
-    for name in wanted:
+    """The split or config that was given, or else a usual one, or else the only one."""
+    only = present if len(present) == 1 else []
+    for name in [given] if given else [*usual, *only]:
         if name in present:
             return name
     fault = f"has no {kind} {given!r}" if given else f"has several {kind}s"
@@ -212,6 +206,7 @@ def _one_of(
 
 @contextmanager
 def _explained(repository: str) -> Iterator[None]:
+    """Turn the errors of the hub's client into messages."""
     from huggingface_hub import errors
 
     try:

@@ -1,6 +1,6 @@
 """The names under which files keep each part of a problem, most telling first."""
 
-from .rows import key
+from .table import key
 
 QUESTION = (
     "question",

@@ -7,7 +7,7 @@ from typing import IO, Any
 from ..errors import InputError, LLMMathError, require
 from ..text import one_line
 from . import limits
-from .numbers import from_float
+from .table import from_float
 
 
 class ParquetRows:

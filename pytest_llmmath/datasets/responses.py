@@ -1,8 +1,7 @@
 """Read other programs' files of responses and reference answers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..problems import Problem, answer_text
@@ -10,8 +9,7 @@ from ..records import CUT_OFF, FILTERED, OUTCOMES, Result
 from ..text import counted
 from . import names
 from .answers import AnswerColumn, ReadOptions
-from .layouts import report_faults
-from .rows import DataRow, DataTable, as_list, is_blank, key
+from .table import DataRow, DataTable, as_list, is_blank, key, report_faults
 
 # Beside one of the others, a column called "answer" is more likely the model's own,
 # unless that has a column of its own.
@@ -29,8 +27,7 @@ _VERDICTS: dict[str, str] = {
 _CUT_OFF = ("max_tokens", "max_output_tokens", "model_length")
 
 
-@dataclass(frozen=True)
-class Layout:
+class ResponseColumns(NamedTuple):
     """The columns of one set of responses. As an argument, those that the user named."""
 
     response: str | None = None
@@ -54,8 +51,8 @@ class SavedResponse:
     share: float | None = None
 
 
-def find_layouts(table: DataTable, named: Layout) -> list[Layout]:
-    """One layout, or one for each nested object that holds a response, as ``gpt4.response``."""
+def find_response_columns(table: DataTable, named: ResponseColumns) -> list[ResponseColumns]:
+    """One set, or one for each nested object that holds a response, as ``gpt4.response``."""
     if named.response is not None:
         columns = [table.named(named.response)]
     elif column := table.find(names.RESPONSE):
@@ -69,10 +66,10 @@ def find_layouts(table: DataTable, named: Layout) -> list[Layout]:
             columns = table.find_all(["code"])
     if not columns:
         raise _cannot_tell(table, "the responses", "--response")
-    return [_layout(table, column, named) for column in columns]
+    return [_columns_beside(table, column, named) for column in columns]
 
 
-def _layout(table: DataTable, response: str, named: Layout) -> Layout:
+def _columns_beside(table: DataTable, response: str, named: ResponseColumns) -> ResponseColumns:
     owner = response.rpartition(".")[0]
 
     def candidates(given: str | None, usual: tuple[str, ...]) -> list[str]:
@@ -92,7 +89,9 @@ def _layout(table: DataTable, response: str, named: Layout) -> Layout:
         if column != answers[0] and (named.label or _holds_verdicts(table, column))
     ]
     questions = candidates(named.question, names.QUESTION)
-    return Layout(response, answers[0], next(iter(questions), None), next(iter(labels), None))
+    return ResponseColumns(
+        response, answers[0], next(iter(questions), None), next(iter(labels), None)
+    )
 
 
 def _cannot_tell(table: DataTable, what: str, option: str) -> InputError:
@@ -104,7 +103,7 @@ def _cannot_tell(table: DataTable, what: str, option: str) -> InputError:
 
 def _holds_verdicts(table: DataTable, column: str) -> bool:
     """Whether most of a column reads as right or wrong, unlike a score from 1 to 10."""
-    cells = [cell for row in table.rows for cell in _labels(row.cells.get(column))]
+    cells = [cell for row in table.rows for cell in _labels(row.cell(column))]
     return 5 * sum(bool(verdict_in(cell)) for cell in cells) >= 4 * len(cells)
 
 
@@ -115,22 +114,15 @@ def _labels(cell: Any) -> list[Any]:
 
 
 def read_responses(
-    table: DataTable, layouts: list[Layout], reading: ReadOptions
+    table: DataTable, layouts: list[ResponseColumns], reading: ReadOptions
 ) -> list[SavedResponse]:
     """Every response of every row. The results have yet to be graded."""
-    found: list[SavedResponse] = []
-    faults: dict[str, str] = {}
-    for layout in layouts:
-        reader = _ResponseReader(table, layout, reading)
-        for row in table.rows:
-            try:
-                found += list(reader.responses(row))
-            except InputError as error:
-                column = f" ({layout.response})" if len(layouts) > 1 else ""
-                where = f"{table.where(row)}{column}"
-                faults[where] = f"{where}: {str(error).rstrip('.')}."
-    every = [*table.faults, *faults.values()]
-    report_faults(every, bool(found), reading.skip_bad, "--skip-bad", table.notes)
+    found = [
+        response
+        for layout in layouts
+        for response in _responses(table, layout, reading, name_column=len(layouts) > 1)
+    ]
+    report_faults(table.faults, bool(found), reading.skip_bad, "--skip-bad", table.notes)
     graded = [each for each in found if each.result.outcome != "error"]
     if empty := [each for each in graded if not each.result.response.strip()]:
         table.notes.append(
@@ -140,48 +132,44 @@ def read_responses(
     return found
 
 
-class _ResponseReader:
-    def __init__(self, table: DataTable, layout: Layout, reading: ReadOptions) -> None:
-        self._layout = layout
-        if key(layout.answer or "") == "solution":
-            self._answers = AnswerColumn(table, None, layout.answer, reading)
-        else:
-            self._answers = AnswerColumn(table, layout.answer, None, reading)
-        self._model = table.find(_MODEL)
-        self._finish = table.find(["finish_reason", "stop_reason"])
+def _responses(
+    table: DataTable, columns: ResponseColumns, reading: ReadOptions, name_column: bool
+) -> list[SavedResponse]:
+    if key(columns.answer or "") == "solution":
+        answers = AnswerColumn(table, None, columns.answer, reading)
+    else:
+        answers = AnswerColumn(table, columns.answer, None, reading)
+    model, finish = table.find(_MODEL), table.find(["finish_reason", "stop_reason"])
 
-    def responses(self, row: DataRow) -> Iterator[SavedResponse]:
-        def cell(column: str | None) -> Any:
-            return row.cells.get(column) if column else None
-
-        question = "\n".join(_texts(cell(self._layout.question), "user"))
-        answer = answer_text(self._answers.read(row, question)[0])
-        texts = _texts(cell(self._layout.response), "assistant")
-        labels = _aligned(_labels(cell(self._layout.label)), texts, "label")
-        endings = _aligned(as_list(cell(self._finish)), texts, "finish reason")
-        result = Result(
-            test=self._layout.response or "",
-            model=str(cell(self._model) or ""),
-            context="",
-            method="",
-            problem_id=Problem(question.strip() or "?", answer).id,
-            question=question,
-            answer=answer,
-            response="",
-            predicted=None,
-            outcome="no_answer",
-        )
+    def samples_in(row: DataRow) -> list[SavedResponse]:
+        question = "\n".join(_texts(row.cell(columns.question), "user"))
+        answer = answer_text(answers.read(row, question)[0])
+        texts = _texts(row.cell(columns.response), "assistant")
+        labels = _aligned(_labels(row.cell(columns.label)), texts, "label")
+        endings = _aligned(as_list(row.cell(finish)), texts, "finish reason")
+        samples = []
         for index, (text, label, ending) in enumerate(zip(texts, labels, endings, strict=True)):
             earlier = _verdict(label)
-            one = replace(
-                result,
-                response=text,
+            result = Result(
+                test=columns.response or "",
+                model=str(row.cell(model) or ""),
+                context="",
+                method="",
+                problem_id=Problem(question.strip() or "?", answer).id,
+                question=question,
+                answer=answer,
                 repeat=index,
-                outcome="error" if earlier == "error" else "no_answer",
+                response=text,
                 finish_reason=finish_reason(ending),
+                predicted=None,
+                outcome="error" if earlier == "error" else "no_answer",
             )
             place = f"{row.place}, sample {index + 1}" if len(texts) > 1 else row.place
-            yield SavedResponse(one, earlier, place, row)
+            samples.append(SavedResponse(result, earlier, place, row))
+        return samples
+
+    read = table.read_rows(samples_in, f" ({columns.response})" if name_column else "")
+    return [sample for _, samples in read for sample in samples]
 
 
 def _texts(cell: Any, role: str) -> list[str]:
@@ -192,13 +180,7 @@ def _texts(cell: Any, role: str) -> list[str]:
     for item in items:
         if isinstance(item, list | dict):
             raise InputError(f"{item!r:.60} is not text. Name a column that holds the text itself")
-    return [_text(item) for item in items] or [""]
-
-
-def _text(item: Any) -> str:
-    if is_blank(item):
-        return ""
-    return item if isinstance(item, str) else str(item)
+    return ["" if is_blank(item) else str(item) for item in items] or [""]
 
 
 def _aligned(values: list[Any], texts: list[str], noun: str) -> list[Any]:
@@ -211,6 +193,7 @@ def _aligned(values: list[Any], texts: list[str], noun: str) -> list[Any]:
 
 
 def finish_reason(ending: Any) -> str:
+    """Another program's reason for the end of a reply, as a result has it."""
     name = str(ending).lower()
     if name in _CUT_OFF:
         return "length"
@@ -218,6 +201,7 @@ def finish_reason(ending: Any) -> str:
 
 
 def verdict_in(label: Any) -> str | None:
+    """The outcome that a label such as true, 0 or pass stands for."""
     return _VERDICTS.get(str(label).strip().lower())
 
 

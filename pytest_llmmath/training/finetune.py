@@ -4,24 +4,49 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from ..datasets.formats import read_table
+from ..datasets.json_files import plain_numbers
+from ..errors import InputError, ProviderError
 from ..models import hub
+from ..models.chat import Message
 from ..models.local import source_of
 from ..models.local.folder import model_files, weight_files
-from ..text import counted
-from .examples import Conversation, read_conversations, tokenize
+from ..text import counted, literal
 from .settings import Hyperparameters, Placement, Sitting, detect, place
 from .workspace import Workspace, step_of
+
+if TYPE_CHECKING:
+    from ..models.local.chat_format import ChatFormat
 
 Say = Callable[[str], None]
 
 _VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "spiece.model")
 _SETTINGS = (".json", ".txt", ".model", ".jinja")
+
+IGNORED = -100
+"""The label of a token that is read and not learnt."""
+
+_ROLES = ("system", "user", "assistant", "tool")
+
+
+@dataclass(frozen=True)
+class Conversation:
+    place: str
+    messages: Sequence[Message]
+    tools: Sequence[Any] = ()
+
+    def replies(self) -> list[int]:
+        """The turns to learn. As with OpenAI, a weight of 0 leaves one out."""
+        return [
+            index
+            for index, message in enumerate(self.messages)
+            if index and message["role"] == "assistant" and message.get("weight") != 0
+        ]
 
 
 @dataclass(frozen=True)
@@ -34,11 +59,11 @@ class Pause:
 
 
 def finetune(
-    data: Path, model: str, out: Path, recipe: Hyperparameters, sitting: Sitting, say: Say = print
+    data: Path, model: str, out: Path, recipe: Hyperparameters, sitting: Sitting, say: Say
 ) -> Pause | None:
     """Train `model` on `data`. Returns None once `out` holds the trained model."""
     deadline = time.monotonic() + (sitting.time_limit or math.inf)
-    conversations = read_conversations(data)
+    conversations = _read_conversations(data)
     base = _fetch_base(model)
     workspace = Workspace(out)
     with workspace.locked():
@@ -102,6 +127,50 @@ def _identity(
     }
 
 
+def _read_conversations(path: Path) -> list[Conversation]:
+    table = read_table(path)
+    for fault in table.faults:
+        raise InputError(fault)
+    column = table.find(["messages"])
+    if column is None and {"role", "content"} <= set(table.columns):
+        # A file of one conversation is read as a table of its messages.
+        return [_checked(f"{path}, line 1", [row.cells for row in table.rows], ())]
+    if column is None:
+        raise InputError(
+            f'{path} has no "messages". {table.listing()} '
+            "Write chat-format data, as llmmath export does by default."
+        )
+    return [_checked(table.where(row), row.cell(column), row.cell("tools")) for row in table.rows]
+
+
+def _checked(place: str, messages: Any, tools: Any) -> Conversation:
+    if not isinstance(messages, list) or not all(isinstance(one, dict) for one in messages):
+        raise InputError(
+            f'{place}: "messages" must be a list like [{{"role": "user", "content": "..."}}, ...].'
+        )
+    if isinstance(tools, str):  # Parquet has no type for schemas that differ between rows
+        tools = literal(tools)
+    if tools and not (isinstance(tools, list) and all(isinstance(one, dict) for one in tools)):
+        raise InputError(f'{place}: "tools" must be a list like [{{"type": "function", ...}}].')
+    turns = [_turn(f"{place}, message {at}", one) for at, one in enumerate(messages, 1)]
+    # A chat template writes a tool's schema and a call's arguments with `json`.
+    conversation = Conversation(place, plain_numbers(turns), plain_numbers(tools or ()))
+    if not conversation.replies():
+        raise InputError(f"{place} has no assistant's reply to learn. Add one after the question.")
+    return conversation
+
+
+def _turn(place: str, message: Message) -> Message:
+    role = str(message.get("role")).strip().lower()
+    if role not in _ROLES:
+        raise InputError(
+            f"{place} has the role {message.get('role')!r:.40}. Use one of: {', '.join(_ROLES)}."
+        )
+    if not isinstance(message.get("content"), str | list) and not message.get("tool_calls"):
+        raise InputError(f'{place} has no text. Give it a "content" in quotes.')
+    return {**message, "role": role}
+
+
 def _examples(
     conversations: Sequence[Conversation], folder: Path, max_length: int, say: Say
 ) -> list[dict[str, list[int]]]:
@@ -120,6 +189,33 @@ def _examples(
         dropped = counted(len(every) - len(kept), "example")
         say(f"left out {dropped} of more than {limit:,} tokens. {fix} to keep them.")
     return kept
+
+
+def tokenize(conversation: Conversation, chat: "ChatFormat") -> Iterator[dict[str, list[int]]]:
+    """One example for each reply, after exactly the prompt that evaluation would send."""
+    for index in conversation.replies():
+        try:
+            prompt, reply = _split(conversation, index, chat)
+        except ProviderError as error:
+            raise InputError(f"{conversation.place}: {error}") from None
+        read, learnt = chat.encode(prompt), chat.encode(reply)
+        # The end token is learnt, so that the model stops. What a template adds after it is not.
+        ends = [at for at, token in enumerate(learnt) if token in chat.end_tokens]
+        learnt = learnt[: ends[-1] + 1] if ends else [*learnt, *sorted(chat.end_tokens)[:1]]
+        yield {"input_ids": read + learnt, "labels": [IGNORED] * len(read) + learnt}
+
+
+def _split(conversation: Conversation, index: int, chat: "ChatFormat") -> tuple[str, str]:
+    messages, tools = conversation.messages, conversation.tools
+    prompt = chat.render(messages[:index], tools)
+    whole = chat.render(messages[: index + 1], tools, open_reply=False)
+    if whole.startswith(prompt):
+        return prompt, whole.removeprefix(prompt)
+    # A reasoning model's template may open a reply in a way that it drops from a finished one.
+    content = messages[index].get("content")
+    if not isinstance(content, str) or messages[index].get("tool_calls"):
+        raise ProviderError("this model's chat template can only learn replies of plain text.")
+    return prompt, content
 
 
 def _fetch_base(name: str) -> Path:

@@ -3,7 +3,6 @@
 It imports torch only to detect the hardware, so that ``--help`` is quick.
 """
 
-import math
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -33,13 +32,6 @@ class Hyperparameters:
     max_length: int = 1024
     seed: int = 0
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name != "seed":
-                _check_positive(name, value)
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"--seed cannot be {self.seed}. Give 0 to {2**32 - 1}.")
-
 
 @dataclass(frozen=True)
 class Sitting:
@@ -56,18 +48,9 @@ class Sitting:
     checkpoint_every: int = 20
     time_limit: float | None = None
 
-    def __post_init__(self) -> None:
-        _check_positive("checkpoint_every", self.checkpoint_every)
-        _check_positive("time_limit", self.time_limit)
-
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def _check_positive(name: str, value: float | None) -> None:
-    if value is not None and not 0 < value < math.inf:
-        raise InputError(f"{flag(name)} cannot be {value}. Give a number above 0.")
 
 
 @dataclass(frozen=True)

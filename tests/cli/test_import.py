@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 from pytest_llmmath import Problem, datasets
 from pytest_llmmath.cli import main
-from pytest_llmmath.datasets import json_stream
+from pytest_llmmath.datasets import json_files
 from pytest_llmmath.datasets.logs.streaming import Records
 from pytest_llmmath.runs import read_run
 
@@ -332,7 +332,7 @@ def test_only_an_earlier_import_is_written_over(llmmath):
 
 
 def test_memory_does_not_grow_with_the_responses(llmmath, monkeypatch):
-    monkeypatch.setattr(json_stream, "_BLOCK", 2**14)
+    monkeypatch.setattr(json_files, "_BLOCK", 2**14)
     record = {"origin_prompt": "1 + 1?", "prediction": "Hm. " * 5000 + "\\boxed{2}", "gold": 2}
     llmmath("import", save("warm.json", {0: record}))
     save("log.json", dict.fromkeys(range(300), record))
@@ -358,7 +358,7 @@ def test_records_are_the_same_wherever_a_block_ends(tmp_path_factory, records, b
     path = tmp_path_factory.getbasetemp() / "blocks.json"
     path.write_text("\n".join(map(json.dumps, records)) if as_lines else json.dumps(records))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_stream, "_BLOCK", block)
+        patch.setattr(json_files, "_BLOCK", block)
         found = [(place, record) for _, place, record in Records(str(path), [()])]
     noun = "line" if as_lines else "record"
     assert found == [(f"{noun} {number}", each) for number, each in enumerate(records, 1)]

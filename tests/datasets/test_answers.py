@@ -190,3 +190,10 @@ def test_question_ids(write):
     assert questions(write("problem\nA or B?\n")) == [("1", "A or B?")]
     with pytest.raises(InputError, match="line 3: the id 'a' is empty or taken"):
         questions(write("id,problem\na,What?\na,Why?\n"))
+
+
+@pytest.mark.parametrize("query", ["n=1", "level=2", "split=test", "max_length=9"])
+def test_questions_never_pass_over_a_filter(write, query):
+    path = write("problem,level,split\nA or B?,1,train\nC or D?,2,test\n")
+    with pytest.raises(InputError, match=f"{query.partition('=')[0]}= does not apply"):
+        questions(f"{path}?{query}")

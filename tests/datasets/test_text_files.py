@@ -104,6 +104,7 @@ LINE = '{"question": "What is 1+1?", "answer": 2}\n'
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff\xd8", "line 1: this is not UTF-8 text"),
         ((START + "2 × 3?,6\n").encode() + b"2 \xd7 4?,8\n", "line 4: this is not UTF-8 text"),
         (START + "\0\0 2+2,4\n", "line 3: a NUL"),
+        (START + "And 12+13?,2\0\0\0", "line 3: a NUL"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old .xls workbook"),
         ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (gzip.compress(START.encode(), mtime=0)[:-9], "damaged gzip"),

@@ -11,7 +11,7 @@ import pytest
 from pytest_llmmath import errors
 from pytest_llmmath.cli import main
 from pytest_llmmath.models.local.chat_format import ChatFormat
-from pytest_llmmath.training.examples import IGNORED, Conversation, tokenize
+from pytest_llmmath.training.finetune import IGNORED, Conversation, tokenize
 from pytest_llmmath.training.workspace import Workspace
 from tests.support.embedded import random_weights, replies, request, tiny_model, write_tokenizer
 

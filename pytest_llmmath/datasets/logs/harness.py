@@ -1,6 +1,5 @@
 """How a harness is described, and what each of its records comes down to."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +9,9 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from ...errors import InputError
 from .. import names
+from ..json_files import plain_numbers
 from ..layouts import joined
-from ..rows import key
+from ..table import key
 from .streaming import Keys
 
 Record: TypeAlias = Mapping[str, Any]
@@ -58,7 +58,7 @@ class LoggedProblem:
 
 
 class FieldPaths(NamedTuple):
-    """Where a harness's record keeps each part of an `LoggedProblem`.
+    """Where a harness's record keeps each part of a `LoggedProblem`.
 
     Attributes:
         row: The data set's own row, which gives the question. Without it the prompt does.
@@ -181,11 +181,6 @@ def _earned(reward: Any) -> Any:
     if isinstance(reward, bool) or not isinstance(reward, int | Decimal):
         return reward
     return True if 0.8 < reward <= 1 else False if reward <= 0.2 else None
-
-
-def plain_numbers(params: Record) -> Record:
-    """Settings with floats for their decimals, as a run file holds them."""
-    return dict(json.loads(json.dumps(params, default=float)))
 
 
 def no_text(what: str) -> NoText:

@@ -1,8 +1,6 @@
 """Find the records in a log, one at a time, since it may be larger than the memory."""
 
-import gzip
 import io
-import json
 import os
 import re
 import sys
@@ -12,8 +10,10 @@ from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
 
 from ...errors import InputError, LLMMathError, require
+from ...files import as_text
 from ...text import one_line
-from ..json_stream import JsonStream
+from ..formats import unpacked
+from ..json_files import JsonStream
 from ..parquet import ParquetRows
 
 Keys: TypeAlias = tuple[str, ...]
@@ -56,8 +56,7 @@ class Records:
 
     def _json(self, raw: io.BufferedReader) -> Iterator[Placed]:
         size = os.path.getsize(self.path)
-        file: Any = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-        with io.TextIOWrapper(file, json.detect_encoding(file.peek(4))) as text:
+        with as_text(unpacked(raw)) as text:
             stream = JsonStream(self.path, read=text.read)
             for place in stream.documents():
                 for placed in self._document(stream, place):

@@ -1,24 +1,32 @@
 """A file's rows under its column names, whatever its format was."""
 
 import ast
+import functools
 import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeVar
 
 from ..errors import InputError
-from ..text import for_terminal, literal, one_line
+from ..text import counted, for_terminal, literal, one_line
+
+T = TypeVar("T")
+
+
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_LIST_OF_TEXT = re.compile(rf"\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)++\]")
+_OBJECT = re.compile(r"""\s*(\[\s*)?\{\s*["'](role|content|from|label|text|A)["']\s*:""")
 
 
 class DataWarning(UserWarning):
     """A file was read, but something in it was left out or deserves a look."""
 
 
-@dataclass(frozen=True, slots=True)
-class DataRow:
+class DataRow(NamedTuple):
     """One record, and its `place` in the file, such as ``line 7``.
 
     A cell is text, None, a bool, an int, a Decimal, a date or time, or a list. Nested objects
@@ -27,6 +35,10 @@ class DataRow:
 
     place: str
     cells: dict[str, Any]
+
+    def cell(self, column: str | None) -> Any:
+        """None stands for a column that the table lacks, and for a cell that the row lacks."""
+        return None if column is None else self.cells.get(column)
 
 
 @dataclass
@@ -39,8 +51,7 @@ class DataTable:
         spreadsheet: The file is CSV, TSV or xlsx, so its values may follow a locale.
         headerless: The file had no header, so the columns are named "1", "2" and so on.
         notes: What was passed over or repaired, for the user to see.
-        faults: The rows that could not be split into cells, and so are not among `rows`. Whoever
-            reads the rows must report these too.
+        faults: A message for each row that could not be split into cells, or read.
     """
 
     source: str
@@ -54,6 +65,16 @@ class DataTable:
 
     def where(self, row: DataRow) -> str:
         return f"{self.source}, {row.place}"
+
+    def read_rows(self, read: Callable[[DataRow], T], label: str = "") -> list[tuple[DataRow, T]]:
+        """What `read` makes of each row. Its `InputError` becomes a fault, with the row's place."""
+        found = []
+        for row in self.rows:
+            try:
+                found.append((row, read(row)))
+            except InputError as error:
+                self.faults.append(f"{self.where(row)}{label}: {str(error).rstrip('.')}.")
+        return found
 
     def find(self, names: Iterable[str]) -> str | None:
         """The first of these columns that holds anything, whatever its case and punctuation."""
@@ -116,6 +137,27 @@ class DataTable:
         return alike[0] if alike else None
 
 
+def report_faults(
+    faults: list[str], some_good: bool, skip: bool, option: str, notes: list[str]
+) -> None:
+    """Refuse a file for its broken rows or, with `skip`, add them to the `notes`."""
+    if not faults:
+        return
+    shown = "\n".join(faults[:5]) + (f"\n... and {len(faults) - 5:,} more." * (len(faults) > 5))
+    rows = counted(len(faults), "broken row")
+    if not some_good:
+        raise InputError(" ".join([shown, *notes]))
+    if not skip:
+        raise InputError(" ".join([shown, *notes, f"To leave out the {rows}, give {option}."]))
+    notes.append(f"left out {rows}:\n{shown}")
+
+
+def warn(notes: Sequence[str]) -> None:
+    for note in dict.fromkeys(notes):
+        warnings.warn(for_terminal(note), DataWarning, stacklevel=3)
+
+
+@functools.lru_cache(maxsize=4096)  # each name that is sought is compared with every column
 def key(name: str) -> str:
     """A column's name without case, spaces and punctuation: ``Final Answer:`` is finalanswer."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -125,11 +167,6 @@ def is_blank(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
     return cell is None or cell == []
-
-
-_QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_LIST_OF_TEXT = re.compile(rf"\[\s*+(?:(?:{_QUOTED})\s*+,?\s*+)++\]")
-_OBJECT = re.compile(r"""\s*(\[\s*)?\{\s*["'](role|content|from|label|text|A)["']\s*:""")
 
 
 def as_list(cell: Any) -> list[Any]:
@@ -159,6 +196,7 @@ def _unquoted(literal: str) -> str:
 
 
 def is_chat(items: Any) -> bool:
+    """Whether `items` is a list of chat messages."""
     return (
         isinstance(items, list)
         and bool(items)
@@ -178,6 +216,15 @@ def message_text(cell: Any, role: str) -> str | None:
     return "\n".join(part["text"] for part in parts)
 
 
-def warn(notes: Sequence[str]) -> None:
-    for note in dict.fromkeys(notes):
-        warnings.warn(for_terminal(note), DataWarning, stacklevel=3)
+class Lossy(Decimal):
+    """A long integer that went through floating point, so that its last digits are unknown."""
+
+
+def from_float(text: str, exact_below: int = 2**53) -> Decimal:
+    """The number that a float's shortest text spells. `exact_below` suits its precision."""
+    number = Decimal(text)
+    if not number.is_finite() or number.copy_abs() < exact_below:
+        return number
+    significant = len("".join(map(str, number.as_tuple().digits)).rstrip("0"))
+    # A short one, such as 6.022e23, was typed that way.
+    return Lossy(text) if significant > len(str(exact_below)) * 0.7 else number
