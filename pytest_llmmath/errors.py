@@ -1,8 +1,14 @@
 """The errors that a user sees as one short message, without a traceback."""
 
+import os
+import traceback
+from collections.abc import Callable
 from importlib.util import find_spec
+from typing import TypeVar
 
 from .notes import Note, Option
+
+T = TypeVar("T")
 
 # Far above real use. A slip of the finger past them would fill the memory before the first call.
 MOST_RESULTS = 1_000_000
@@ -67,3 +73,20 @@ def require(extra: str, feature: str | Option, *modules: str) -> None:
             f" needs {', '.join(missing)}. "
             f"Install the extra: pip install 'pytest-llmmath[{extra}]'",
         )
+
+
+def guarded(name: str, function: Callable[..., T], *args: object) -> T:
+    """Call a user's function, and turn its crash into one short message."""
+    try:
+        return function(*args)
+    except LLMMathError:
+        raise
+    except Exception as error:
+        raise InputError(f"{name} {described(error)}. Fix it there.") from error
+
+
+def described(error: BaseException) -> str:
+    """``raised ZeroDivisionError (division by zero) at suite.py:12``, for a user's own code."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"raised {type(error).__name__} ({error}) at {place}"

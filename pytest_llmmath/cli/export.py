@@ -10,7 +10,7 @@ from .. import datasets
 from ..engine.sources import file_of, resolve
 from ..errors import MOST_RESULTS, InputError
 from ..files import is_run_file, write_whole
-from ..problems.sampling import Problems
+from ..problems.sampling import Problems, at_most
 from ..records import read_run_file, to_line
 from ..settings import whole_number
 from ..text import counted, for_terminal, one_line
@@ -149,7 +149,7 @@ def _bare_questions(spec: str, refusal: InputError) -> list[str]:
 def _hold_out(spec: str, family: Problems, evaluation: HeldOut, args: argparse.Namespace) -> str:
     seeds = sorted({0, args.seed})
     for seed in seeds:
-        first = training.at_most(family, args.hold_out, seed)
+        first = at_most(family, args.hold_out, seed)
         evaluation.add([(problem.question, problem.answer_text) for problem in first])
     return (
         f"Kept out the first {counted(args.hold_out, 'problem')} of {spec} under seed "

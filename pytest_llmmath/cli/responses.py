@@ -21,12 +21,11 @@ from ..datasets.responses import (
 )
 from ..engine.sources import names_in
 from ..engine.user_code import grader_settings
-from ..errors import InputError
+from ..errors import InputError, guarded
 from ..files import is_run_file
 from ..grading import Grader
 from ..grading.results import Regrader
 from ..notes import Note
-from ..problems.sampling import guarded
 from ..records import Result, RunFile, read_run_file
 from ..reports.document import Document, unwrapped
 from ..reports.regrading import VerdictChanges

@@ -7,13 +7,12 @@ from typing import Any
 
 from .. import grading
 from ..contexts import Turns
-from ..errors import ProviderError, ServerCrashed
+from ..errors import ProviderError, ServerCrashed, guarded
 from ..methods.base import DIRECT, Ask, Call, Method, assistant
 from ..models.chat import Message, Reply, Request
 from ..models.embeddings import shared_encoder
 from ..models.prices import IN_BATCH
 from ..problems import OWN_SCORER, Problem
-from ..problems.sampling import guarded
 from ..records import Result
 from ..replies.answer_field import arguments_of
 from ..replies.symptoms import in_order, symptoms_of

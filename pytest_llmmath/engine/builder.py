@@ -21,8 +21,8 @@ from ..problems import Problem
 from ..problems.sampling import (
     HashPick,
     Problems,
-    TooFewProblems,
     as_problems,
+    at_most,
     draws,
     is_strategy,
     label,
@@ -217,10 +217,7 @@ def examples_from(source: Problems, seed: int) -> Callable[[Problem], Problem]:
         worked = [problem for problem in source if problem.solution]
         pool = worked if len(worked) > 1 else source
     elif not recipe_of(source):
-        try:
-            pool = sample(source, DEFAULT_N, seed + 1)
-        except TooFewProblems as few:
-            pool = few.found
+        pool = at_most(source, DEFAULT_N, seed + 1)
 
     def example_for(problem: Problem) -> Problem:
         if pool:

@@ -16,7 +16,7 @@ from ..models.model import Model
 from ..notes import Note, Option
 from ..problems import Problem
 from ..problems.prompts import BOXED_REPLY, PLAIN, Framing
-from ..problems.sampling import Problems, TooFewProblems, is_strategy, label, sample
+from ..problems.sampling import Problems, at_most, is_strategy, label
 from ..text import counted
 from .config import SETTINGS, RunConfig
 from .sources import benchmark, check_copies
@@ -205,11 +205,8 @@ class Protocols:
 
     def _own_problems(self, source: Problems | None, shots: int) -> Sequence[Problem]:
         if is_strategy(source):
-            try:
-                # With some to spare, for a problem that is itself among them.
-                return sample(source, 2 * shots + 2, self._config.seed + 1)
-            except TooFewProblems as few:
-                return few.found
+            # With some to spare, for a problem that is itself among them.
+            return at_most(source, 2 * shots + 2, self._config.seed + 1)
         if source is None:
             return ()
         self._note(

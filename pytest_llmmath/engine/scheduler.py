@@ -10,13 +10,12 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from ..errors import InputError, LLMMathError, OutOfCalls, RunStopped
+from ..errors import InputError, LLMMathError, OutOfCalls, RunStopped, described
 from ..gate.rule import Attempt, Rule
 from ..methods.base import Method
 from ..models.chat import Reply, Request
 from ..notes import Note, Option
 from ..problems import Problem
-from ..problems.sampling import described
 from ..records import Result
 from ..text import counted, one_line
 from .attempts import Send, attempt, foreseen, never_asks, ungraded

@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 from urllib.parse import quote, urlencode
 
 from .. import strategies
-from ..errors import InputError
+from ..errors import InputError, guarded
 from ..notes import Option
-from ..problems.sampling import Problems, as_problems, guarded, is_strategy
+from ..problems.sampling import Problems, as_problems, is_strategy
 from ..strategies import FAMILIES
 from ..text import literal
 

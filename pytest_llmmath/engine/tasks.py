@@ -12,7 +12,7 @@ from ..contexts import (
     Example,
     Turns,
 )
-from ..errors import InputError
+from ..errors import InputError, guarded
 from ..gate.rule import CellPlan
 from ..grading import Grader
 from ..methods.base import DIRECT, Method, Workplace
@@ -23,9 +23,6 @@ from ..models.secrets import redact_values
 from ..notes import Note, Option
 from ..problems import Problem
 from ..problems.prompts import PLAIN, Framing
-from ..problems.sampling import (
-    guarded,
-)
 from ..records import Selected, cluster_of
 from ..settings import merged_params
 from .protocol import is_base_model

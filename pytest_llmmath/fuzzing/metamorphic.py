@@ -6,9 +6,8 @@ from itertools import islice
 from typing import Any
 
 from .. import grading
-from ..errors import InputError, check_count
+from ..errors import InputError, check_count, guarded
 from ..problems import Problem, option_named, split_options
-from ..problems.sampling import guarded
 from ..records import Result
 from ..stats.score import Interval, wilson
 from ..strategies.changes import ALL_CHANGES, CHANGES, Change

@@ -17,7 +17,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 from hypothesis.strategies import SearchStrategy
 
 from .._hypothesis_compat import AVAILABLE_PROVIDERS, PrimitiveProvider
-from ..errors import InputError, KnobError
+from ..errors import InputError, KnobError, guarded
 from ..problems import Problem
 from ..problems.sampling import (
     HashPick,
@@ -25,7 +25,6 @@ from ..problems.sampling import (
     Problems,
     Recipe,
     as_problems,
-    guarded,
     label,
     recipe_of,
 )

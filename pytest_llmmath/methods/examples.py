@@ -19,7 +19,7 @@ from ..models.chat import Reply
 from ..models.embeddings import Encoder, shared_encoder
 from ..notes import Option
 from ..problems import Problem
-from ..problems.sampling import Problems, TooFewProblems, as_problems, is_strategy, label, sample
+from ..problems.sampling import Problems, as_problems, at_most, is_strategy, label
 from .base import Ask, Method, Solver, Workplace, as_method, composed
 from .prompting import CHAIN_OF_THOUGHT
 
@@ -143,12 +143,7 @@ def _problems_of(source: Problems | str | os.PathLike[str]) -> Sequence[Problem]
         from ..datasets import load
 
         return load(source)
-    if not is_strategy(source):
-        return source
-    try:
-        return sample(source, _FROM_A_STRATEGY, _SEED)
-    except TooFewProblems as few:
-        return few.found
+    return at_most(source, _FROM_A_STRATEGY, _SEED) if is_strategy(source) else source
 
 
 _NEAR = 0.95  # from this cosine up, two questions are near copies

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from ..engine.config import RunConfig
-from ..errors import InputError, LLMMathError
+from ..errors import InputError, LLMMathError, guarded
 from ..settings import COMPARED, axis_id
 from ..text import for_terminal
 from ._pytest_compat import definitions, substitute
@@ -106,8 +106,6 @@ def _fit_llm_to_model(metafunc: pytest.Metafunc) -> None:
 
 def _sources(metafunc: pytest.Metafunc) -> list[Any]:
     """The run's data sets, or the sources that the mark's function makes of each."""
-    from ..problems.sampling import guarded
-
     datasets, derive = _datasets(metafunc.config), mark_settings(metafunc.definition)["datasets"]
     if not callable(derive) or is_idle(metafunc.definition):
         return datasets

@@ -10,16 +10,14 @@ import hashlib
 import inspect
 import re
 import sys
-import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union, overload
 from weakref import WeakKeyDictionary
 
-from ..errors import MOST_RESULTS, InputError, KnobError, LLMMathError
+from ..errors import MOST_RESULTS, InputError, KnobError, guarded
 from ..text import counted
 from . import Problem
 
@@ -37,14 +35,6 @@ def is_strategy(source: object) -> "TypeIs[SearchStrategy[Problem]]":
     """Nothing can be a strategy until Hypothesis is imported, so this does not import it."""
     strategies = sys.modules.get("hypothesis.strategies")
     return strategies is not None and isinstance(source, strategies.SearchStrategy)
-
-
-class TooFewProblems(InputError):
-    """More distinct problems were asked for than there are. `found` holds those that exist."""
-
-    def __init__(self, message: str, found: list[Problem]) -> None:
-        super().__init__(message)
-        self.found = found
 
 
 class Pick(ABC):
@@ -250,11 +240,23 @@ def sample(strategy: Problems, n: int, seed: int = 0) -> list[Problem]:
     A sequence of problems is put in a seeded order. A strategy that is not a family works too,
     but its sample is not uniform and can change with the version of Hypothesis.
     """
+    found = at_most(strategy, n, seed)
+    if len(found) < n:
+        raise InputError(
+            f"{label(strategy) or 'this source'} has only "
+            f"{counted(len(found), 'distinct problem')}, and {n:,} were asked for. "
+            "Lower n, or widen its range."
+        )
+    return found
+
+
+def at_most(source: Problems, n: int, seed: int) -> list[Problem]:
+    """The `sample` of `n`, or every problem of a source that has fewer."""
     if not isinstance(n, int) or not 0 <= n <= MOST_RESULTS:
         raise InputError(f"n must be a whole number of problems up to {MOST_RESULTS:,}, not {n!r}.")
     found: dict[str, Problem] = {}
-    misses, is_endless = 0, is_strategy(strategy)
-    candidates = draws(strategy, seed)
+    misses, is_endless = 0, is_strategy(source)
+    candidates = draws(source, seed)
     for problem in candidates if n else ():
         if problem and problem.id not in found:
             found[problem.id], misses = problem, 0
@@ -264,13 +266,6 @@ def sample(strategy: Problems, n: int, seed: int = 0) -> list[Problem]:
         # have a chance below e**-20.
         if len(found) == n or (is_endless and misses >= 20 * len(found) + 1000):
             break
-    if len(found) < n:
-        raise TooFewProblems(
-            f"{label(strategy) or 'this source'} has only "
-            f"{counted(len(found), 'distinct problem')}, and {n:,} were asked for. "
-            "Lower n, or widen its range.",
-            list(found.values()),
-        )
     return list(found.values())
 
 
@@ -328,20 +323,3 @@ def _fuzzed(strategy: "SearchStrategy[Problem]", seed: object) -> Iterator[Probl
         data = hashlib.shake_256(f"{seed}\0{index}".encode()).digest(8192)
         guarded("the strategy", fuzz_one_input, data)
         yield as_problems([drawn.pop()])[0] if drawn else None
-
-
-def guarded(name: str, function: Callable[..., T], *args: object) -> T:
-    """Call a user's function, and turn its crash into one short message."""
-    try:
-        return function(*args)
-    except LLMMathError:
-        raise
-    except Exception as error:
-        raise InputError(f"{name} {described(error)}. Fix it there.") from error
-
-
-def described(error: BaseException) -> str:
-    """``raised ZeroDivisionError (division by zero) at suite.py:12``, for a user's own code."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}:{frame.lineno}"
-    return f"raised {type(error).__name__} ({error}) at {place}"

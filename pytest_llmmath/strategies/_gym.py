@@ -18,9 +18,9 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 from .. import grading
-from ..errors import InputError, KnobError, require
+from ..errors import InputError, KnobError, guarded, require
 from ..problems import Problem
-from ..problems.sampling import HashPick, Pick, Recipe, guarded
+from ..problems.sampling import HashPick, Pick, Recipe
 from ..replies.reasoning import split_reasoning
 from ..sandbox import Limits, SandboxError, shared
 

@@ -12,7 +12,7 @@ from ..datasets.answers import marked_answer
 from ..grading import equivalent
 from ..methods.base import MARKER_INSTRUCTION, assistant, user
 from ..problems import UNANSWERABLE, Problem
-from ..problems.sampling import Problems, TooFewProblems, sample
+from ..problems.sampling import Problems, at_most
 from ..records import RunFile
 from .held_out import HeldOut, Outline, outline
 
@@ -102,14 +102,6 @@ def _reworded_in(evaluation: HeldOut, problem: Problem) -> bool:
     """A family knows its other wordings, also those that share too little to be recognised."""
     wordings = problem.rewordings.values() if evaluation else ()
     return any(evaluation.holds(outline(text, problem.answer_text)) for text in wordings)
-
-
-def at_most(source: Problems, n: int, seed: int) -> list[Problem]:
-    """A sample of `n`, or every problem of a smaller source."""
-    try:
-        return sample(source, n, seed)
-    except TooFewProblems as few:
-        return few.found
 
 
 def _drawn(strategy: Problems, first: int, seed: int) -> Iterator[Problem]:

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import find, settings
 
 from pytest_llmmath import sample
-from pytest_llmmath.errors import KnobError
-from pytest_llmmath.problems.sampling import TooFewProblems
+from pytest_llmmath.errors import InputError, KnobError
 from pytest_llmmath.strategies import arithmetic
 
 from .readers.algebra import arithmetic as solved
@@ -58,7 +57,7 @@ def test_operands_too_large_for_a_float():
 
 
 def test_a_tiny_range_runs_out():
-    with pytest.raises(TooFewProblems, match="only 40 distinct problems"):
+    with pytest.raises(InputError, match="only 40 distinct problems"):
         sample(arithmetic(operation="sum", low=1, high=2), 41)
 
 

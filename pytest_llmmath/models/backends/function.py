@@ -16,8 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ...problems.sampling import described, guarded
+from ...errors import InputError, described, guarded
 from ...text import one_line
 from ..chat import CRASH, Message, Reply, Request
 from ..faults import Fault, Kind
