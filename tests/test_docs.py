@@ -31,14 +31,16 @@ def calculator(body):
 
 
 def commands(page, folder):
-    """Write the page's files as they come, and yield the commands to run."""
-    for number, (language, title, text) in enumerate(BLOCK.findall(page.read_text("utf-8"))):
+    """Write the page's files as they come, and yield its commands and one for each other script."""
+    blocks = BLOCK.findall(page.read_text("utf-8"))
+    shell = "".join(text for language, _, text in blocks if language == "sh")
+    for number, (language, title, text) in enumerate(blocks):
         named = FILE_NAME.match(text)
         name = title or (named and named[1]) or (language == "python" and f"example_{number}.py")
         if name:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
-        if language == "python":
+        if language == "python" and name not in shell:
             yield f"pytest {name} --model gpt-5.6" if "def test_" in text else f"python {name}"
         elif language == "sh":
             if page.name == "README.md":  # whose jobs take the embedded model minutes
@@ -75,9 +77,10 @@ def test_links_lead_somewhere(page):
             assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
 
 
-def test_the_page_of_options_is_what_the_declarations_give():
-    generated = runpy.run_path(str(ROOT / "docs" / "generate.py"))["page"]()
-    page = ROOT / "docs" / "reference" / "options.md"
+@pytest.mark.parametrize("name", ["options", "gallery"])
+def test_a_generated_page_is_current(name):
+    generated = runpy.run_path(str(ROOT / "docs" / "generate.py"))[name]()
+    page = ROOT / "docs" / "reference" / f"{name}.md"
     assert page.read_text("utf-8") == generated, "python docs/generate.py"
 
 

@@ -31,14 +31,12 @@ def describe(family: Family) -> Description:
 
 
 def gallery() -> str:
-    """The page docs/reference/gallery.md."""
+    """Every family with its knobs and one problem, as Markdown."""
     lines = [
         "# Gallery",
         "",
         "Every built-in family, with its knobs and one short problem. `llmmath sample FAMILY`",
-        "shows more, and `--solutions` adds worked solutions. "
-        "[Problems](../how-to/problems.md) explains how",
-        "to use them. `llmmath sample --gallery` prints this page.",
+        "shows more, and `--solutions` adds worked solutions.",
     ]
     for name, family in FAMILIES.items():
         lines += ["", f"## {name}", "", *_section(family)]

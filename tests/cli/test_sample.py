@@ -158,8 +158,7 @@ def test_bad_input_gets_one_line(llmmath, arguments, message):
     assert not list(Path().glob("out.*"))
 
 
-def test_the_gallery_page_is_current(llmmath):
-    page = Path(__file__).parents[2] / "docs" / "reference" / "gallery.md"
-    assert page.read_text(encoding="utf-8") == llmmath("--gallery").out, (
-        "Write it again: llmmath sample --gallery > docs/reference/gallery.md"
-    )
+def test_the_gallery_explains_every_family(llmmath):
+    page = llmmath("--gallery").out
+    assert [name for name in strategies.FAMILIES if f"\n## {name}\n" not in page] == []
+    assert "- `unknowns=3`: The number of people" in page
