@@ -20,7 +20,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from red_teaming import responses
 
 from pytest_llmmath import Problem
-from pytest_llmmath.analysis import analyze, digit_positions
+from pytest_llmmath.analysis import analyze
+from pytest_llmmath.analysis.patterns import digit_positions
 from pytest_llmmath.grading import graded
 from pytest_llmmath.reports.findings import findings, p_value
 from tests.analysis.simulated import answered, study

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from .analysis import analyze
-from .analysis.metrics import METRICS
+from .analysis.factors import METRICS
 from .analysis.pooling import Pooled
 from .errors import InputError, LLMMathError, require
 from .problems import Problem
 from .problems.sampling import sample
 from .reports import analysis as tables
-from .reports.benchmarks import mixes_benchmarks
 from .reports.document import Document, Section, Table
 from .reports.gallery import describe
 from .reports.problem_files import write_problems
@@ -113,7 +112,7 @@ class Form:
     def _analysed(self) -> Document:
         pooled = Pooled.of([read_run(path) for path in _matches(self.runs.value.strip())])
         by = self.by.value.strip() or ()
-        apart = mixes_benchmarks(pooled.whole)
+        apart = pooled.whole.mixes_benchmarks
         found = analyze(
             pooled.for_analysis(), by, self.metric.value, notes=pooled.notes, by_benchmark=apart
         )

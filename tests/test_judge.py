@@ -13,7 +13,7 @@ from pytest_llmmath.grading import VERSION, graded
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model
 from pytest_llmmath.records import End, Result
-from pytest_llmmath.reports.headline import judge_note
+from pytest_llmmath.reports.remarks import judge_note
 from pytest_llmmath.runs import Run, read_run, write_run
 from tests.support.judge import misread
 

@@ -1,22 +1,7 @@
 """Which properties of a problem, or of the way it is asked, make a model fail."""
 
-from .breakdowns import Breakdown, GroupMean, pairwise
-from .pairs import GroupPair
+from .breakdowns import pairwise
 from .pooling import pool
-from .positions import Positions, digit_positions
-from .study import Analysis, analyze
-from .trends import Threshold, Trend
+from .study import analyze
 
-__all__ = [
-    "Analysis",
-    "Breakdown",
-    "GroupMean",
-    "GroupPair",
-    "Positions",
-    "Threshold",
-    "Trend",
-    "analyze",
-    "digit_positions",
-    "pairwise",
-    "pool",
-]
+__all__ = ["analyze", "pairwise", "pool"]

@@ -12,12 +12,11 @@ from ..records import Result
 from ..stats.contrasts import mean_interval
 from ..stats.corrections import holm
 from ..stats.score import Score, spread, wilson
-from .factors import Level, factors_named, levels
-from .metrics import Metric, metric_named
+from .factors import Level, Metric, factors_named, levels, metric_named
 from .pairs import GroupPair, Sample, Tested, across_families, compare, sample_of
 
-MOST_GROUPS = 120
-REST = "the rest"
+_MOST_GROUPS = 120
+_REST = "the rest"
 
 
 class GroupMean(NamedTuple):
@@ -72,9 +71,9 @@ def breakdown(
         for name, group in _members(results, by).items()
         if any(metric.of(result) is not None for result in group)
     }
-    if len(members) > MOST_GROUPS:
+    if len(members) > _MOST_GROUPS:
         raise InputError(
-            f"{', '.join(by)} makes {len(members):,} groups, and at most {MOST_GROUPS} can be "
+            f"{', '.join(by)} makes {len(members):,} groups, and at most {_MOST_GROUPS} can be "
             "compared. Group by something coarser."
         )
     samples = {name: sample_of(group, metric, by) for name, group in members.items()}
@@ -101,7 +100,7 @@ def _against_rest(
         if partners[name] < 2:  # the rest would be that one partner again
             continue
         rest = {key: tries for key, tries in everything.items() if key not in sample}
-        if (pair := compare((name, REST), sample, rest, metric)) and not pair.confounded:
+        if (pair := compare((name, _REST), sample, rest, metric)) and not pair.confounded:
             yield pair
 
 

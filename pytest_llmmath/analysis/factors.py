@@ -1,4 +1,4 @@
-"""What results can be grouped by, and what must be equal for two of them to be compared."""
+"""What results are grouped by, what must be equal between the groups, and what is measured."""
 
 import difflib
 import functools
@@ -18,6 +18,7 @@ SIZE_TAGS = frozenset({"number_size", "digits", "length"})
 _SIZE_KNOBS = frozenset({"difficulty", "low", "high", "digits", "factor"})
 _KNOB = re.compile(r"(\w+)=(.*?)(?=, \w+=|$)")
 _MOST_NUMBERS = 10  # a tag with more distinct numbers is cut into quarters
+_LARGEST = 1e300  # so that a sum over a run stays finite
 
 
 def _params(result: Result, under_study: Collection[str] = ()) -> str:
@@ -48,7 +49,7 @@ class Level(NamedTuple):
 
 
 def is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < 1e300
+    return type(value) in (int, float) and abs(value) < _LARGEST
 
 
 def factors_named(by: str | Sequence[str], results: Sequence[Result]) -> tuple[str, ...]:
@@ -162,3 +163,47 @@ def held(result: Result, by: Collection[str]) -> Held:
 
 def _without(conditions: Mapping[str, str], free: Collection[str]) -> Conditions:
     return tuple(sorted(item for item in conditions.items() if item[0] not in free))
+
+
+class Metric(NamedTuple):
+    """A field of a result, or the share of results with `outcome`."""
+
+    name: str
+    title: str
+    higher_is_better: bool = False
+    outcome: str = ""
+
+    def of(self, result: Result) -> float | None:
+        """None for an error, and for a result without the figure."""
+        if result.outcome == "error":
+            return None
+        if self.outcome:
+            return float(result.outcome == self.outcome)
+        value = getattr(result, self.name)
+        return float(value) if value is not None and abs(value) < _LARGEST else None
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy", True, "correct"),
+        Metric("no_answer", "share without an answer", outcome="no_answer"),
+        Metric("truncated", "share cut off", outcome="truncated"),
+        Metric("edit_distance", "edit distance"),
+        Metric("relative_edit_distance", "relative edit distance"),
+        Metric("relative_distance", "relative distance"),
+        Metric("cosine_similarity", "cosine similarity", True),
+        Metric("euclidean_distance", "Euclidean distance"),
+        Metric("input_tokens", "input length in tokens"),
+        Metric("output_tokens", "output length in tokens"),
+        Metric("calls", "number of calls"),
+        Metric("seconds", "time in seconds"),
+        Metric("cost", "cost in USD"),
+    )
+}
+
+
+def metric_named(name: str) -> Metric:
+    if metric := METRICS.get(name.strip().lower().replace("-", "_")):
+        return metric
+    raise InputError(f"{name!r} is not a metric. Choose from: {', '.join(METRICS)}.")

@@ -17,9 +17,8 @@ from ..gate.pairing import without_folder
 from ..grading.results import under_one_grader
 from ..records import Result, RunFile
 from ..stats.changes import Change, find_changes
-from ..stats.paired import difference
 from ..stats.score import Score
-from ..text import counted, listed, p_value, points
+from ..text import counted, listed
 from .factors import FIELDS
 
 Order: TypeAlias = Literal["model", "file", "time", "given"]
@@ -63,17 +62,6 @@ class Fall:
         return [
             (rights[p], miss) for p, miss in misses.items() if fmean(after[p]) < fmean(before[p])
         ]
-
-    @property
-    def statement(self) -> str:
-        start, end = (f"{p.score.accuracy:.1%} at {p.label}" for p in (self.start, self.end))
-        change = difference(self.start.score.results, self.end.score.results)
-        text = f"The largest fall is {points(self.size)}, from {start} to {end}"
-        if change:
-            text += (
-                f": {counted(change.newly_wrong, 'problem')} lost and {change.newly_right:,} gained"
-            )
-        return f"{text}." if self.is_clear else f"{text}, which chance may explain."
 
 
 @dataclass(frozen=True)
@@ -119,38 +107,6 @@ class Curve:
             for start, end in spans
         )
         return max((fall for fall in falls if fall.size > 0), key=lambda f: f.size, default=None)
-
-    @property
-    def outcome(self) -> list[str]:
-        """The best checkpoint, with those that may be as good, and the fall."""
-        best = self.best
-
-        def is_close(point: Checkpoint) -> bool:
-            change = difference(point.score.results, best.score.results)
-            return change is not None and not change.is_clear
-
-        close = listed(p.label for p in self.points if p is not best and is_close(p))
-        text = f"The best is {best.label}, at {best.score.accuracy:.1%}"
-        text += f", though not clearly ahead of {close}." if close else "."
-        return [text, *([self.fall.statement] if self.fall else [])]
-
-    @property
-    def statements(self) -> list[str]:
-        if len(self.points) == 1:
-            return ["Only one run has this cell."]
-        steady = f"No clear change in {counted(len(self.points), 'run')}."
-        return [self._statement(change) for change in self.changes] or [steady]
-
-    def _statement(self, change: Change) -> str:
-        at, clear_by = self.points[change.at].label, self.points[change.clear_by].label
-        verb = "rose" if change.after > change.before else "fell"
-        opening = "First changed" if change is self.changes[0] else "Changed again"
-        where = f"at {at}" if change.at == change.clear_by else f"near {at}, clear by {clear_by}"
-        return (
-            f"{opening} {where}: {verb} {points(abs(change.after - change.before))}, from "
-            f"{change.before:.1%} to {change.after:.1%}"
-            f"{'' if change.paired else ' on other problems'} ({p_value(change.p)})."
-        )
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..records import Result
 from ..stats import contrasts
 from ..stats.contrasts import Block, Contrast, TTest
-from .factors import Held, held
-from .metrics import Metric
+from .factors import Held, Metric, held
 
 Sample: TypeAlias = Mapping[str, Mapping[Held, list[float]]]
 """The values of the attempts, by problem and conditions. A list is empty after an error.

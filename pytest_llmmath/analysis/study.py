@@ -9,11 +9,19 @@ from ..records import Result
 from ..strategies import FAMILIES
 from ..text import counted
 from .breakdowns import Breakdown, breakdown, correct
-from .factors import FIELDS, SIZE_TAGS, axes_in, by_family, factors_named, family_parts, levels
-from .metrics import Metric, metric_named
+from .factors import (
+    FIELDS,
+    SIZE_TAGS,
+    Metric,
+    axes_in,
+    by_family,
+    factors_named,
+    family_parts,
+    levels,
+    metric_named,
+)
 from .pairs import Tested
-from .positions import Positions, digit_positions
-from .trends import Threshold, Trend, threshold, trends
+from .patterns import Positions, Threshold, Trend, digit_positions, threshold, trends
 from .versus import Versus, versus
 
 _USUAL_FIELDS = ("family", "context", "example", "method")

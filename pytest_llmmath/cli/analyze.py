@@ -4,16 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..analysis import Analysis, analyze
-from ..analysis.factors import FIELDS
-from ..analysis.metrics import METRICS
+from ..analysis.factors import FIELDS, METRICS
 from ..analysis.pooling import Pooled
+from ..analysis.study import Analysis, analyze
 from ..errors import InputError
 from ..files import write_csv, write_whole
 from ..records import read_run_file
 from ..reports import analysis as tables
 from ..reports import paper_tables
-from ..reports.benchmarks import mixes_benchmarks
 from ..reports.document import Bullets, titled
 from ..reports.render.latex import latex
 from ..reports.render.markdown import markdown
@@ -76,7 +74,7 @@ def run(args: argparse.Namespace) -> int:
         alpha=args.alpha,
         pool_models=args.pool_models,
         notes=pooled.notes,
-        by_benchmark=mixes_benchmarks(pooled.whole),
+        by_benchmark=pooled.whole.mixes_benchmarks,
     )
     for out, format in files.items():
         write = write_csv if format == "csv" else write_whole

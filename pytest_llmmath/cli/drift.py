@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..drift import SETTINGS, asking, on_model
 from ..engine.config import errors_for
+from ..reports.checks import drift_section
 from ..reports.document import Section
-from ..reports.drift import drift_section
 from ..settings import amount
 from .options import add_settings, config_from, option, say, show
 

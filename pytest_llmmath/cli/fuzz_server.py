@@ -19,9 +19,9 @@ from ..models.backends import route_of
 from ..models.prices import estimate
 from ..models.routes import Route
 from ..notes import Note, Option
+from ..reports.checks import server_section
 from ..reports.document import Document, Section
-from ..reports.layout import dollars
-from ..reports.server import server_section
+from ..reports.formatting import dollars
 from ..reports.usage import usage_section
 from ..settings import whole_number
 from ..stats.totals import known_sum

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..analysis.history import ORDERS, History, history, require_unstopped
+from ..analysis.history import ORDERS, history, require_unstopped
 from ..errors import InputError, require
 from ..files import is_run_file, write_csv
 from ..records import read_run_file
@@ -45,7 +45,9 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         write_csv(args.out, csv_text(list(history_records(found))))
     if args.plot:
-        _draw(found, Path(args.plot))
+        from ..reports.plots.scores import history_plot
+
+        history_plot(found.curves).save(Path(args.plot))
     for written in filter(None, (args.out, args.plot)):
         print(for_terminal(f"Wrote {written}."))
     return 0
@@ -63,14 +65,3 @@ def _run_files(given: Sequence[str]) -> Iterator[str]:
                 "harness's logs into one with `llmmath import`."
             )
         yield from inside
-
-
-def _draw(found: History, path: Path) -> None:
-    from ..reports.plots.history import history_plot
-
-    image = history_plot(found.curves).image(path.suffix.lower()[1:], titled=True)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(image)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}. Choose another path.") from None

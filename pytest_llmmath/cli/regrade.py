@@ -21,10 +21,9 @@ from ..notes import Note, Option
 from ..problems import OWN_SCORER
 from ..records import Result, RunFile, to_line, write_run
 from ..reports.document import Document, Section, unwrapped
-from ..reports.dry_run import estimate
-from ..reports.headline import judge_note
 from ..reports.regrading import VerdictChanges
-from ..reports.usage import usage_section
+from ..reports.remarks import judge_note
+from ..reports.usage import estimate, usage_section
 from ..text import counted, csv_text
 from .options import RUN_ENDINGS, add_settings, check_out, config_from, show
 from .responses import NewGrade, add_response_options, open_sources, regraded, summary

@@ -40,10 +40,8 @@ def run(args: argparse.Namespace) -> int:
     verdict = f" The gate {_VERDICTS[comparison.verdict]}." if comparison else ""
     print(for_terminal(f"Wrote {args.out}.{verdict}"))
     if args.plots:
-        plots = counted(
-            len(save_plots(Pooled.of(runs).in_checkpoint_order(), args.plots)) // 2, "plot"
-        )
-        print(for_terminal(f"Wrote {plots} to {args.plots}, as SVG and PNG."))
+        plots = save_plots(Pooled.of(runs).in_checkpoint_order(), args.plots)
+        print(for_terminal(f"Wrote {counted(plots, 'plot')} to {args.plots}, as SVG and PNG."))
     return 0
 
 

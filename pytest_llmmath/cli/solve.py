@@ -18,8 +18,8 @@ from ..methods.competition import FALLBACK, TURNS, Competition, Entry
 from ..models.limits import LONGEST_SILENCE
 from ..models.model import Model
 from ..notes import Note, spelled
-from ..reports.dry_run import basis
-from ..reports.layout import dollars
+from ..reports.formatting import dollars
+from ..reports.usage import basis
 from ..settings import merged_params, whole_number
 from ..text import counted, for_terminal, one_line
 from .options import add_settings, check_out, config_from, duration, option, say

@@ -22,7 +22,7 @@ from ..models.housekeeping import (
 )
 from ..models.store import iso_time
 from ..reports.document import Document, Section, Table, unwrapped
-from ..reports.layout import dollars
+from ..reports.formatting import dollars
 from ..reports.render.terminal import terminal
 from ..settings import amount, whole_number
 from ..text import counted, one_line

@@ -23,7 +23,7 @@ from ..models.model import Model
 from ..models.prices import price_of
 from ..notes import Note, Option
 from ..records import Outcome, Result
-from ..reports.layout import dollars
+from ..reports.formatting import dollars
 from ..text import one_line
 from .config import RunConfig
 from .dry_run import DryRun

@@ -180,6 +180,13 @@ class RunFile:
         return [result for result in self.results if not result.adaptive]
 
     @property
+    def mixes_benchmarks(self) -> bool:
+        """A mean over a benchmark and other problems would only reflect their sizes."""
+        is_named = any(record.get("name") for record in self.found("benchmark"))
+        has_benchmark = is_named or self.header.imported is not None
+        return has_benchmark and len({result.family for result in self.measured}) > 1
+
+    @property
     def complete(self) -> bool:
         """False for a run that stopped early. Other programs' files need no last line."""
         return self.end.complete if self.end else self.header.id is None

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..analysis import Analysis, Breakdown, GroupMean, GroupPair, Positions, Threshold, Trend
-from ..analysis.factors import by_family
-from ..analysis.metrics import Metric
-from ..analysis.pairs import Tested
+from ..analysis.breakdowns import Breakdown, GroupMean
+from ..analysis.factors import Metric, by_family
+from ..analysis.pairs import GroupPair, Tested
+from ..analysis.patterns import Positions, Threshold, Trend
+from ..analysis.study import Analysis
 from ..stats.score import Interval, Score
 from ..text import counted, listed
 from .document import Bullets, Document, Section, Styled, Table, Text
 from .findings import amount, conclusion, number, p_value, tag_value
-from .layout import NONE, bounds, percent, signed
+from .formatting import NONE, bounds, percent, signed
 from .versus import length_sections, versus_document, versus_records
 
 _PAIRS_SHOWN = 10

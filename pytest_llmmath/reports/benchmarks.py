@@ -11,7 +11,7 @@ from ..stats.published import Published, margin, most_noise, verdict
 from ..stats.score import Score
 from ..text import counted
 from .document import Section, Styled, Table, Text, Tone
-from .layout import NONE, bounds, percent, tally, tokens
+from .formatting import NONE, bounds, percent, tally, tokens
 from .rows import grouped, is_stopped
 
 _TONES: dict[str, Tone] = {"agrees": "good", "lower": "bad"}
@@ -38,13 +38,6 @@ class BenchmarkRow:
     margin: float | None
     verdict: str
     notes: tuple[str, ...]
-
-
-def mixes_benchmarks(run: RunFile) -> bool:
-    """A mean over a benchmark and other problems only reflects their sizes, so none is shown."""
-    has_benchmark = any(record.get("name") for record in run.found("benchmark"))
-    families = {result.family for result in run.measured}
-    return len(families) > 1 and (has_benchmark or run.header.imported is not None)
 
 
 def benchmark_rows(run: RunFile) -> list[BenchmarkRow]:

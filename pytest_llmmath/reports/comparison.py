@@ -25,7 +25,7 @@ from .document import (
     Verbatim,
     titled,
 )
-from .layout import percent, signed, span
+from .formatting import percent, signed, span
 
 _SCREEN_ROWS, _SCREEN_SENTENCES = 6, 3
 _URGENCY = ("regressed", "undecided", "improved", "ruled out")

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..analysis import Analysis, Breakdown, GroupPair, Positions, Threshold, Trend
-from ..analysis.metrics import Metric
-from ..analysis.pairs import Tested
+from ..analysis.breakdowns import Breakdown
+from ..analysis.factors import Metric
+from ..analysis.pairs import GroupPair, Tested
+from ..analysis.patterns import Positions, Threshold, Trend
+from ..analysis.study import Analysis
 from ..text import counted, listed
-from .layout import percent
+from .formatting import percent
 
 
 def amount(value: float, metric: Metric) -> str:

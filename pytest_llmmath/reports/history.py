@@ -1,13 +1,14 @@
-"""Each cell's score over checkpoints or commits, as tables and as records for a spreadsheet."""
+"""Each cell's score over checkpoints or commits: tables, sentences and spreadsheet records."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..analysis.history import Curve, History
+from ..analysis.history import Checkpoint, Curve, Fall, History
+from ..stats.changes import Change
 from ..stats.paired import difference
-from ..text import counted, points
+from ..text import counted, listed, p_value, points
 from .document import Bar, Document, Section, Styled, Table, Text, Tone
-from .layout import NONE, bounds, count, percent, signed
+from .formatting import NONE, bounds, count, percent, signed
 
 _BANNER_ROWS = 4
 _ORDERED = {
@@ -49,8 +50,50 @@ def _curve(curve: Curve) -> Section:
         )
     table = Table(["", "n", "accuracy", "95%", "vs first", "", ""], rows)
     return Section(
-        curve.label, [table, *curve.statements, *(curve.outcome if curve.has_best else ())]
+        curve.label, [table, *statements(curve), *(_outcome(curve) if curve.has_best else ())]
     )
+
+
+def statements(curve: Curve) -> list[str]:
+    """A sentence for each change, or one that says that there is none."""
+    if len(curve.points) == 1:
+        return ["Only one run has this cell."]
+    steady = f"No clear change in {counted(len(curve.points), 'run')}."
+    return [_change(curve, change) for change in curve.changes] or [steady]
+
+
+def _change(curve: Curve, change: Change) -> str:
+    at, clear_by = curve.points[change.at].label, curve.points[change.clear_by].label
+    verb = "rose" if change.after > change.before else "fell"
+    opening = "First changed" if change is curve.changes[0] else "Changed again"
+    where = f"at {at}" if change.at == change.clear_by else f"near {at}, clear by {clear_by}"
+    return (
+        f"{opening} {where}: {verb} {points(abs(change.after - change.before))}, from "
+        f"{percent(change.before)} to {percent(change.after)}"
+        f"{'' if change.paired else ' on other problems'} ({p_value(change.p)})."
+    )
+
+
+def _outcome(curve: Curve) -> list[str]:
+    """The best checkpoint, with those that may be as good, and the largest fall."""
+    best = curve.best
+
+    def is_close(point: Checkpoint) -> bool:
+        change = difference(point.score.results, best.score.results)
+        return change is not None and not change.is_clear
+
+    close = listed(p.label for p in curve.points if p is not best and is_close(p))
+    text = f"The best is {best.label}, at {percent(best.score.accuracy)}"
+    text += f", though not clearly ahead of {close}." if close else "."
+    return [text, _fall(curve.fall)] if curve.fall else [text]
+
+
+def _fall(fall: Fall) -> str:
+    start, end = (f"{percent(p.score.accuracy)} at {p.label}" for p in (fall.start, fall.end))
+    text = f"The largest fall is {points(fall.size)}, from {start} to {end}"
+    if change := difference(fall.start.score.results, fall.end.score.results):
+        text += f": {counted(change.newly_wrong, 'problem')} lost and {change.newly_right:,} gained"
+    return f"{text}." if fall.is_clear else f"{text}, which chance may explain."
 
 
 def history_banner(curves: Sequence[Curve]) -> Section:
@@ -67,7 +110,7 @@ def history_banner(curves: Sequence[Curve]) -> Section:
     title += "".join(f" The score fell {points(f.size)} by {f.end.label}." for f in falls)
     lost = [after for _, after in curve.fall.lost] if curve.fall else []
     link = Styled(f"Read the {counted(len(lost), 'lost problem')}.", replies=lost) if lost else ""
-    return Section(title, [" ".join(curve.outcome), link], tone, key="best")
+    return Section(title, [" ".join(_outcome(curve)), link], tone, key="best")
 
 
 def falls_table(curves: Sequence[Curve], most: int | None = None) -> Table:

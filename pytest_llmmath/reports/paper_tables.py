@@ -11,7 +11,7 @@ from ..contexts import DEFAULT
 from ..records import Result
 from ..stats.score import Score, Spread
 from .document import Document, Section, Styled, Table, Text
-from .layout import NONE, percent
+from .formatting import NONE, percent
 from .rows import grouped
 
 # The header, the factor to the unit shown, and the decimals.

@@ -9,7 +9,7 @@ from ..records import OUTCOMES, Result
 from ..stats.score import Asked, accuracy_of
 from ..text import counted, shortened
 from .document import Document, Fields, Section, Table, Verbatim
-from .layout import NONE, count, percent
+from .formatting import NONE, count, percent
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Arrange results as the rows of the score table."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +14,7 @@ from ..stats.score import Score
 
 T = TypeVar("T")
 Stopped: TypeAlias = Collection[tuple[str, str]]
+"""The models and cells that the gate ended early."""
 
 
 @dataclass(eq=False)
@@ -25,7 +26,7 @@ class ScoreRow:
         label: What sets the row apart within its section: the values of its axes, or else the
             context or the method.
         reference: The row with the first values, the default context or the direct method.
-        is_stopped: See `is_stopped`.
+        is_stopped: The gate ended it early, so it has counts to show, and no accuracy.
     """
 
     score: Score
@@ -57,6 +58,7 @@ class ScoreRow:
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """The items that share a key, in the order in which the keys first occur."""
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -70,16 +72,15 @@ def is_stopped(score: Score, stopped: Stopped) -> bool:
 
 def rows_of(results: Iterable[Result], stopped: Stopped = ()) -> list[ScoreRow]:
     """The rows of all models, with each section's rows together."""
-    cells = grouped(results, lambda r: (r.cell, r.family, bool(r.example), *_place(r)))
+    cells = grouped(
+        results,
+        lambda r: (r.cell, r.family, not r.example, r.model, r.context, r.method, *r.axes.items()),
+    )
     rows = [ScoreRow(s, is_stopped=is_stopped(s, stopped)) for s in map(Score, _gathered(cells))]
-    files = {
-        name: {_function(row.first)[0] for row in same}
-        for same in grouped(rows, lambda row: _function(row.first)[1])
-        for name in [_function(same[0].first)[1]]
-    }
-    for same in grouped(rows, lambda row: (_function(row.first), *_problems(row.first))):
-        file, name = _function(same[0].first)
-        _name(same, name if len(files[name]) == 1 else f"{file}::{name}")
+    namesakes = Counter(name for _, name in {function_of(row.first) for row in rows})
+    for same in grouped(rows, lambda row: (function_of(row.first), *_problems(row.first))):
+        file, name = function_of(same[0].first)
+        _name(same, name if namesakes[name] == 1 else f"{file}::{name}")
     _link(rows)
     return [row for section in grouped(rows, lambda row: row.section) for row in section]
 
@@ -90,15 +91,18 @@ def _gathered(cells: list[list[Result]]) -> Iterator[list[Result]]:
     def key(cell: list[Result]) -> Hashable:
         first = cell[0]
         setup = repr((first.params, first.grading))
-        return _function(first), *_problems(first), *_place(first), setup
+        return function_of(first), *_problems(first), *_place(first), setup
+
+    def have_one_each(same: list[list[Result]]) -> bool:
+        problems = [{result.problem_id for result in cell} for cell in same]
+        return sum(map(len, problems)) == len(set().union(*problems)) == len(same)
 
     for same in grouped(cells, key):
-        problems = [{result.problem_id for result in cell} for cell in same]
-        one_each = sum(map(len, problems)) == len(set().union(*problems)) == len(same)
-        yield from [list(chain(*same))] if one_each and not same[0][0].family else same
+        yield from [list(chain(*same))] if not same[0][0].family and have_one_each(same) else same
 
 
-def _function(result: Result) -> tuple[str, str]:
+def function_of(result: Result) -> tuple[str, str]:
+    """The file and the name of its test function."""
     file, _, name = result.cell.partition("[")[0].rpartition("::")
     return file, name
 
@@ -149,6 +153,8 @@ def _other_axes(row: ScoreRow, rows: Sequence[ScoreRow]) -> str:
 
 
 def _link(rows: Sequence[ScoreRow]) -> None:
+    """Give each row its reference, if it has one."""
+
     def key(row: ScoreRow, context: str, method: str) -> Hashable:
         return row.first.model, *_problems(row.first), context, method
 

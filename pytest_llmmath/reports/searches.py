@@ -8,24 +8,23 @@ from ..records import Result, RunFile
 from ..stats.score import wilson
 from ..text import counted, shortened
 from .document import Bullets, Document, Fields, Section, Table, titled
-from .layout import NONE, bounds, percent
+from .formatting import NONE, as_float, bounds, percent, unusual
 from .rows import grouped
 
 Record: TypeAlias = Mapping[str, Any]
 
-_USUAL = (None, "", "default", "direct")
 _NO_ANSWER = {"truncated": "no answer: the reply was cut off"}
 _PAIR_COUNTS = ("right_before", "right_after", "broke", "fixed")
 _MISTAKES_SHOWN = 3
 
 
-def searches(run: RunFile) -> Document:
+def search_sections(run: RunFile) -> Document:
     frontiers = [text for each in run.found("frontier") for text in _frontier(each)]
     return [
         _searched([result for result in run.results if result.searched]),
         titled("frontiers:", frontiers),
-        _metamorphic(run.found("metamorphic")),
-        titled("no counterexample:", [Bullets(list(map(_search, run.found("search"))))]),
+        titled("metamorphic checks:", [metamorphic_table(run.found("metamorphic"))]),
+        titled("no counterexample:", [searches_in_vain(run.found("search"))]),
         *map(counterexample, run.found("counterexample")),
         *_asked_again(run),
     ]
@@ -34,16 +33,9 @@ def searches(run: RunFile) -> Document:
 def counterexample(finding: Record, *, whole: bool = False) -> Section:
     """With `whole`, for the test's own report, only a very long response is cut."""
     get = finding.get
-    wrong, asked, change = get("wrong", 1), get("asked", 1), get("change")
-    facts = [
-        f"{f'under {change} the answer differs' if change else 'wrong'} in {wrong} of {asked}",
-        "replayed from the saved file" if get("replayed") else "",
-        counted(get("calls", 0), "call"),
-        "" if get("shrunk", True) else "the calls ran out before it was fully shrunk",
-    ]
     got = get("predicted") or _NO_ANSWER.get(get("outcome", ""), "no answer")
     pairs = [("question", get("question")), ("expected", get("answer")), ("got", got)]
-    if change:
+    if get("change"):
         before = get("original_predicted") or "no answer"
         pairs = [("original", get("original_question")), ("got", before), *pairs]
     if get("first_mistake"):
@@ -51,7 +43,20 @@ def counterexample(finding: Record, *, whole: bool = False) -> Section:
     fields = [(name, shortened(str(text or ""), 10_000 if whole else 1000)) for name, text in pairs]
     fields.append(("response", shortened(str(get("response") or ""), 2000 if whole else 300)))
     title = f"counterexample: {shortened(_heading(finding))}"
-    return Section(title, [Fields(fields), "; ".join(filter(None, facts))])
+    return Section(title, [Fields(fields), evidence_for(finding)])
+
+
+def evidence_for(counterexample: Record) -> str:
+    """How often it failed, and how far it was shrunk."""
+    get = counterexample.get
+    failed = f"under {get('change')} the answer differs" if get("change") else "wrong"
+    facts = [
+        f"{failed} in {get('wrong', 1)} of {get('asked', 1)}",
+        "replayed from the saved file" if get("replayed") else "",
+        counted(_count(counterexample, "calls"), "call"),
+        "" if get("shrunk", True) else "the calls ran out before it was fully shrunk",
+    ]
+    return "; ".join(filter(None, facts))
 
 
 def exchange(prompt: str, response: str) -> Section:
@@ -94,7 +99,12 @@ def described(result: Result, most: int = 400) -> Fields:
     )
 
 
+def _count(finding: Record, key: str) -> int:
+    return int(as_float(finding.get(key)) or 0)
+
+
 def _test(cell: object) -> str:
+    """A test's id without its file."""
     path, bracket, parameters = str(cell).partition("[")
     return path.rpartition("::")[2] + bracket + parameters
 
@@ -102,41 +112,44 @@ def _test(cell: object) -> str:
 def _heading(finding: Record) -> str:
     """The test, the model, and whatever else is not the default."""
     test = _test(finding.get("cell") or finding.get("test", ""))
-    details = [finding.get(key) for key in ("family", "context", "method")]
-    new = [str(each) for each in details if each not in _USUAL and str(each) not in test]
+    details = unusual(*map(finding.get, ("family", "context", "method")))
+    new = [each for each in details if each not in test]
     return f"{test}: {', '.join([str(finding.get('model')), *new])}"
 
 
 def _frontier(finding: Record) -> Iterator[str | Bullets]:
     get = finding.get
-    ways = [f"{key} {get(key)}" for key in ("context", "method") if get(key) not in _USUAL]
+    ways = [f"{key} {get(key)}" for key in ("context", "method") if unusual(get(key))]
     points = ", ".join(f"{p['level']}: {p['correct']}/{p['n']}" for p in get("points", ()))
-    calls = counted(get("calls", 0), "call")
+    calls = counted(_count(finding, "calls"), "call")
     yield f"{', '.join([str(get('model')), *ways])}: {get('statement')}"
     yield Bullets([f"{get('family')}, {calls}; right by {get('knob')}: {points}"])
 
 
-def _search(finding: Record) -> str:
-    get = finding.get
-    text = f"{counted(get('problems', 0), 'problem')} in {counted(get('calls', 0), 'call')}"
-    if get("saved"):
-        text += f", {get('saved')} of them saved earlier"
-    if get("failed"):
-        text += f"; {get('failed')} went wrong, but asking again did not confirm it"
-    return f"{_heading(finding)}: {text}"
+def searches_in_vain(findings: Sequence[Record]) -> Bullets:
+    def line(finding: Record) -> str:
+        problems, calls = _count(finding, "problems"), _count(finding, "calls")
+        text = f"{_heading(finding)}: {counted(problems, 'problem')} in {counted(calls, 'call')}"
+        if saved := finding.get("saved"):
+            text += f", {saved} of them saved earlier"
+        if failed := finding.get("failed"):
+            text += f"; {failed} went wrong, but asking again did not confirm it"
+        return text
+
+    return Bullets(list(map(line, findings)))
 
 
-def _metamorphic(findings: Sequence[Record]) -> Section:
+def metamorphic_table(findings: Sequence[Record]) -> Table:
     def row(finding: Record) -> list[str]:
-        n, held = finding.get("n", 0), finding.get("held", 0)
-        shares = [percent(held / n), bounds(wilson(held / n, n))] if n else [NONE] * 2
+        n, held = _count(finding, "n"), _count(finding, "held")
+        is_share = n and 0 <= held <= n
+        shares = [percent(held / n), bounds(wilson(held / n, n))] if is_share else [NONE] * 2
         counts = [finding.get(key, NONE) for key in _PAIR_COUNTS]
         return list(map(str, [finding.get("change"), n, *shares, *counts]))
 
     counts = [key.replace("_", "\n") for key in _PAIR_COUNTS]
     header = ["change", "pairs", "same\nanswer", "95% CI", *counts]
-    table = Table(header, list(map(row, findings)), list(map(_heading, findings)))
-    return titled("metamorphic checks:", [table])
+    return Table(header, list(map(row, findings)), list(map(_heading, findings)))
 
 
 def _searched(results: Sequence[Result]) -> Section:
@@ -146,9 +159,7 @@ def _searched(results: Sequence[Result]) -> Section:
 
     def row(same: Sequence[Result]) -> list[str]:
         first = same[0]
-        details = [
-            each for each in (first.family, first.context, first.method) if each not in _USUAL
-        ]
+        details = unusual(first.family, first.context, first.method)
         counts = (
             len({result.problem_id for result in same}),
             len(same),

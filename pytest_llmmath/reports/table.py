@@ -1,8 +1,7 @@
 """The score table of a summary, and the smaller tables that go with it."""
 
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+from collections.abc import Callable, Sequence
 from statistics import pstdev
 
 from ..records import Result
@@ -11,42 +10,48 @@ from ..stats.score import Score, wilson
 from ..stats.totals import per_reply
 from ..text import counted, shortened
 from .document import Document, Part, Section, Styled, Table, Text, titled
-from .layout import NONE, bounds, dollars, figure, percent, points, tally, tokens
-from .rows import ScoreRow, Stopped, grouped, rows_of
+from .formatting import NONE, bounds, dollars, figure, percent, starred, tally, tokens
+from .rows import ScoreRow, grouped
 
-Column = tuple[str, Callable[[ScoreRow], object]]
+_Column = tuple[str, Callable[[ScoreRow], object]]
+"""A title, and what the column shows of a row."""
 
 _SCREEN = 40  # the lines that the tables may take before they are folded
 _MOST_FOLDED = 10
 
-_LEGENDS = (
-    "vs default: the paired difference in points; * is beyond its 95% interval.",
-    "vs first: the paired difference in points from the first row; * is beyond its 95% interval.",
-    "flip rate: the share of right first answers that were given up.",
-    "Distances: mean (SD).",
-)
 
-
-def score_tables(results: Iterable[Result], stopped: Stopped, *, verbose: bool = False) -> Document:
+def score_tables(rows: Sequence[ScoreRow], *, verbose: bool = False) -> Document:
     """As much as fits on a screen, and with `verbose` everything."""
-    rows = rows_of((result for result in results if not result.adaptive), stopped)
     by_model = grouped(rows, lambda row: row.first.model)
-    tables = [_model_tables(own, verbose) for own in by_model]
-    together = _side_by_side([row for row in rows if not row.is_stopped])
-    unanswerable = [_unanswerable(own) for own in by_model]
-    with_distances = verbose or any(row.first.show_distances for row in rows)
-    legends = [
-        *(any(row.change and _against(row) == to for row in rows) for to in ("default", "first")),
-        any(row.score.flip_rate is not None for row in rows),
-        bool(rows) and with_distances,
+    with_distances = any(verbose or row.first.show_distances for row in rows)
+    # So many rows cannot fit, and their tables need not be made to find that out.
+    if verbose or len(rows) < _SCREEN:
+        tables = [_model_tables(own, verbose) for own in by_model]
+        extras = [_side_by_side(rows), *map(_unanswerable, by_model)]
+        legend = _legend(rows, with_distances)
+        if verbose or _height([*tables, *extras]) <= _SCREEN:
+            return [*tables, *extras, Section(parts=[legend])]
+        if _height(tables) <= _SCREEN:
+            return [*tables, Section(parts=[legend, "-v sets the models side by side."])]
+    legend = _legend(rows, with_distances) if with_distances else ""
+    return [
+        *map(_folded_tables, by_model),
+        Section(parts=[legend, "-v shows every row and table."]),
     ]
-    legend = " ".join(compress(_LEGENDS, legends))
-    if verbose or _height([*tables, together, *unanswerable]) <= _SCREEN:
-        return [*tables, together, *unanswerable, Section(parts=[legend])]
-    if _height(tables) <= _SCREEN:
-        return [*tables, Section(parts=[legend, "-v sets the models side by side."])]
-    hint = Section(parts=[legend * with_distances, "-v shows every row and table."])
-    return [*map(_folded_tables, by_model), hint]
+
+
+def _legend(rows: Sequence[ScoreRow], with_distances: bool) -> str:
+    against = {_against(row) for row in rows if row.change}
+    star = "* is beyond its 95% interval."
+    needed = {
+        f"vs default: the paired difference in points; {star}": "default" in against,
+        f"vs first: the paired difference in points from the first row; {star}": "first" in against,
+        "flip rate: the share of right first answers that were given up.": any(
+            row.score.flip_rate is not None for row in rows
+        ),
+        "Distances: mean (SD).": with_distances,
+    }
+    return " ".join(text for text, is_needed in needed.items() if is_needed)
 
 
 def _height(sections: Document) -> int:
@@ -84,7 +89,8 @@ def _folded_tables(rows: Sequence[ScoreRow]) -> Section:
         )
         for own in tests
     ]
-    shown = sorted(folded, key=lambda row: row.score.accuracy)[:_MOST_FOLDED]
+    # A test with only errors has an accuracy of NaN, which would leave the others unsorted.
+    shown = sorted(folded, key=lambda row: row.score.accuracy if row.score.n else -1)[:_MOST_FOLDED]
     kept = [row for row in folded if row in shown]
     hidden = len(folded) - len(kept)
     parts: list[Part] = [
@@ -99,7 +105,7 @@ def _folded_label(rows: Sequence[ScoreRow]) -> str:
     return f"{rows[0].test} ({len(rows)} rows)" if len(rows) > 1 else rows[0].test
 
 
-def _table(rows: Sequence[ScoreRow], columns: Sequence[Column]) -> Table:
+def _table(rows: Sequence[ScoreRow], columns: Sequence[_Column]) -> Table:
     header = ["", *(title for title, _ in columns)]
 
     def line(row: ScoreRow, name: str) -> list[Text]:
@@ -123,16 +129,16 @@ def _with_distances(rows: Sequence[ScoreRow], verbose: bool) -> Table:
     )
 
 
-def _score_columns(rows: Sequence[ScoreRow]) -> list[Column]:
-    optional: list[Column] = [
+def _score_columns(rows: Sequence[ScoreRow]) -> list[_Column]:
+    optional: list[_Column] = [
         ("tokens\nout", lambda row: tokens(row.score.results)),
         ("flip\nrate", lambda row: percent(row.score.flip_rate)),
         ("unsure", lambda row: sum(not result.sure for result in row.score.results)),
         ("errors", lambda row: row.score.error),
     ]
 
-    def change(to: str) -> Column:
-        return f"vs\n{to}", lambda row: points(row.change if _against(row) == to else None)
+    def change(to: str) -> _Column:
+        return f"vs\n{to}", lambda row: starred(row.change if _against(row) == to else None)
 
     return [
         ("n", lambda row: row.score.n),
@@ -169,13 +175,13 @@ def _as_percent(ratio: float) -> str:
     return figure(min(ratio * 100, 1e308))
 
 
-_DISTANCES: list[Column] = [
+_DISTANCES: list[_Column] = [
     ("edit\ndistance", _spread("edit_distance", figure)),
     ("relative\nedit %", _spread("relative_edit_distance", _as_percent)),
     ("relative\ndistance %", _spread("relative_distance", _as_percent)),
 ]
 
-_SIMILARITY: list[Column] = [
+_SIMILARITY: list[_Column] = [
     ("cosine\nsimilarity", _spread("cosine_similarity", "{:.3f}".format)),
     ("Euclidean\ndistance", _spread("euclidean_distance", "{:.3f}".format)),
 ]
@@ -185,7 +191,7 @@ def _repeats(score: Score) -> int:
     return max(map(len, score.by_problem.values()))
 
 
-_REPEATS: list[Column] = [
+_REPEATS: list[_Column] = [
     ("problems", lambda row: len(row.score.by_problem)),
     ("repeats\nk", lambda row: _repeats(row.score)),
     ("worst\nrepeat", lambda row: percent(min(row.score.repeat_accuracies))),
@@ -198,7 +204,7 @@ _REPEATS: list[Column] = [
 ]
 
 
-def _method_columns(rows: Sequence[ScoreRow]) -> list[Column]:
+def _method_columns(rows: Sequence[ScoreRow]) -> list[_Column]:
     def each(pattern: str, *fields: str) -> Callable[[ScoreRow], str]:
         def cell(row: ScoreRow) -> str:
             mean = per_reply(row.score.results, *fields)
@@ -208,12 +214,14 @@ def _method_columns(rows: Sequence[ScoreRow]) -> list[Column]:
 
     def noted(name: str) -> Callable[[ScoreRow], object]:
         def cell(row: ScoreRow) -> object:
-            counts = [result.notes[name] for result in row.score.results if name in result.notes]
+            # A user's method may keep anything under the same name.
+            notes = (result.notes.get(name) for result in row.score.results)
+            counts = [note for note in notes if isinstance(note, int | float)]
             return sum(counts) if counts else NONE
 
         return cell
 
-    columns: list[Column] = [
+    columns: list[_Column] = [
         ("accuracy", _accuracy),
         ("calls\neach", each("{:.1f}", "calls")),
         ("tokens\neach", each("{:,.0f}", "input_tokens", "output_tokens")),
@@ -228,6 +236,7 @@ def _method_columns(rows: Sequence[ScoreRow]) -> list[Column]:
 
 def _side_by_side(rows: Sequence[ScoreRow]) -> Section:
     """Each model's accuracy, and its paired difference from the first model."""
+    rows = [row for row in rows if not row.is_stopped]
     models = list(dict.fromkeys(row.first.model for row in rows))
     if len(models) < 2:
         return Section()
@@ -236,7 +245,7 @@ def _side_by_side(rows: Sequence[ScoreRow]) -> Section:
         for same in grouped(rows, lambda row: (row.section, row.label))
     }
 
-    def column(model: str) -> Column:
+    def column(model: str) -> _Column:
         def cell(row: ScoreRow) -> str:
             score, first = lines[row].get(model), lines[row].get(models[0])
             if not (score and score.n):
@@ -244,7 +253,7 @@ def _side_by_side(rows: Sequence[ScoreRow]) -> Section:
             shown = f"{percent(score.accuracy)} {bounds(score.interval):>9}"
             if first is None or first is score:
                 return shown
-            return f"{shown} {points(difference(first.results, score.results)):>7}"
+            return f"{shown} {starred(difference(first.results, score.results)):>7}"
 
         return "\n".join(textwrap.wrap(shortened(model), 24)), cell
 
@@ -268,7 +277,7 @@ def _unanswerable(rows: Sequence[ScoreRow]) -> Section:
 
         return cell
 
-    columns: list[Column] = [
+    columns: list[_Column] = [
         ("no unique\nanswer: n", lambda row: len(among(row, False))),
         ("says so", share(False, lambda result: result.correct)),
         ("invents\na number", share(False, lambda result: result.outcome == "wrong")),

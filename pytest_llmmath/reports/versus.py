@@ -7,13 +7,12 @@ from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
 
-from ..analysis.lengths import Lengths, by_length, characters
-from ..analysis.versus import Matchup, Versus
+from ..analysis.versus import Lengths, Matchup, Versus, by_length, characters
 from ..stats.score import Score
 from ..stats.totals import per_reply
 from ..text import counted, listed, shortened
 from .document import Bullets, Document, Section, Styled, Table, Text
-from .layout import NONE, count, dollars, percent, signed, span, tokens
+from .formatting import NONE, count, dollars, percent, signed, span, tokens
 
 _SCREEN_ROWS = 14
 _SCREEN_RIVALS = 4

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pytest_llmmath import sample, strategies
-from pytest_llmmath.analysis import analyze, digit_positions, pairwise
+from pytest_llmmath.analysis import analyze, pairwise
+from pytest_llmmath.analysis.patterns import digit_positions
 from pytest_llmmath.errors import InputError
 from pytest_llmmath.reports.findings import findings
 from tests.gate.runs import cell

@@ -7,6 +7,8 @@ import pytest
 
 from pytest_llmmath.analysis.history import history
 from pytest_llmmath.cli import main
+from pytest_llmmath.reports.history import history_document, statements
+from pytest_llmmath.reports.render.terminal import terminal
 from pytest_llmmath.stats.changes import find_changes
 
 from ..gate.runs import cell, run, saved
@@ -86,7 +88,7 @@ def test_a_cell_keeps_its_curve_when_its_prompt_or_its_folder_changes():
         named("2.jsonl", cell(BAD, "t.py::t", context="terse", params={"top_p": 0.5})),
     ]
     found = history(runs)
-    assert found.curves[0].statements[0].startswith("First changed at 2: fell 25.0 points")
+    assert statements(found.curves[0])[0].startswith("First changed at 2: fell 25.0 points")
     assert found.notes == ["The request parameters differ between runs in t.py::t."]
 
 
@@ -107,7 +109,7 @@ def test_a_run_that_stopped_among_the_easy_problems_is_no_rise():
 
 def test_runs_with_other_problems_are_compared_unpaired():
     runs = [named("1.jsonl", cell(GOOD)), named("2.jsonl", cell(BAD, first=100))]
-    assert "from 80.0% to 55.0% on other problems" in history(runs).curves[0].statements[0]
+    assert "from 80.0% to 55.0% on other problems" in statements(history(runs).curves[0])[0]
 
 
 def simulated(rng, chances, repeats):
@@ -178,9 +180,16 @@ def test_the_command_names_the_best_checkpoint_and_the_fall(llmmath):
 def test_a_fall_within_the_noise_is_called_so_and_a_stopped_run_is_never_the_best():
     steps = [cell(GOOD, model="s1"), cell(GOOD[1:] + "0", model="s2"), cell("1" * 9, model="s3")]
     runs = [named("a", steps[0]), named("b", steps[1]), named("c", steps[2], stopped="budget")]
-    (curve,) = history(runs).curves
-    assert curve.best.label == "s1"
-    assert curve.fall.statement.endswith("1 problem lost and 0 gained, which chance may explain.")
+    said = terminal(history_document(history(runs)), 200)
+    assert "The best is s1," in said
+    assert "1 problem lost and 0 gained, which chance may explain." in said
+
+
+def test_one_miss_in_thousands_is_no_perfect_score():
+    steps = cell("1" * 2999 + "0", model="s1"), cell("1" * 2900 + "0" * 100, model="s2")
+    said = terminal(history_document(history([run(*steps)])), 200)
+    assert "The best is s1, at 99.9%" in said
+    assert "100.0%" not in said
 
 
 def test_a_copy_of_a_run_counts_once(llmmath):

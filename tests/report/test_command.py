@@ -51,7 +51,7 @@ def test_plots_are_saved_as_svg_and_png_and_the_same_run_gives_the_same_bytes(tm
         ("a.jsonl --baseline old.jsonl -o old.jsonl", "also an input"),
         ("a.jsonl -o b.jsonl", "holds a run"),
         ("a.jsonl --alpha 0.1", "--alpha needs --baseline"),
-        ("a.jsonl --plots b.jsonl", "cannot write plots to b.jsonl"),
+        ("a.jsonl --plots b.jsonl", "cannot write b.jsonl"),
         ("a.jsonl -o .", "is a folder"),
     ],
 )

@@ -80,9 +80,8 @@ def test_every_field_stays_text_in_the_page(report):
 
 def test_labels_stay_text_in_saved_plots(tmp_path):
     written = save_plots(Pooled.of([hostile_run("0101")]), tmp_path)
-    assert {path.parent for path in written} == {tmp_path}
-    roots = [parse(path).getroot() for path in written if path.suffix == ".svg"]
-    assert len(roots) == 6
+    roots = [parse(path).getroot() for path in tmp_path.glob("*.svg")]
+    assert len(roots) == written == 6
     for root in roots:
         assert "$\\nope{$<b>" in "".join(root.itertext())
         assert not [each for each in root.iter() if each.tag.endswith(("}script", "}img", "}b"))]

@@ -84,9 +84,9 @@ def test_figures_and_findings(visit, full):
     assert names[-1] == "Frontier: arithmetic, by digits"
     text = " ".join(page.inner_text("#findings").split())
     assert "What is 13 times 17? expected 221 got 211 wrong in 5 of 5" in text
-    assert "arithmetic 190 2 200" in text
+    assert "strong, arithmetic: 190 problems in 200 calls; 2 went wrong" in text
     assert "multiplies reliably up to 4 digits" in text
-    assert "names 40 75.0% [59, 86] 90.0% 70.0%" in text
+    assert "names 40 75.0% [59, 86] 36 28" in text
     ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")
     assert len(ids) == len(set(ids))
 

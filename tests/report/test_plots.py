@@ -1,11 +1,16 @@
 from dataclasses import replace
 
-from pytest_llmmath.reports.plots import against_cost, frontier_curves
-from pytest_llmmath.reports.plots.grids import grids_of
-from pytest_llmmath.reports.plots.properties import by_operation, by_size, pairwise_tests
+from pytest_llmmath.reports.plots.findings import frontier_curves
+from pytest_llmmath.reports.plots.properties import family_plots
+from pytest_llmmath.reports.plots.scores import against_cost, grids_of
 
 from ..gate.runs import cell
 from .simulated import findings, simulated_run
+
+
+def titled(title, results):
+    ((_, plots),) = family_plots(results)
+    return next(plot for plot in plots if plot.title == title)
 
 
 def drawn(plot):
@@ -17,13 +22,13 @@ def drawn(plot):
 
 def test_a_planted_weakness_shows_by_operation_and_in_the_tests():
     results = [r for r in simulated_run({"m": 0.95}, n=120).results if r.family == "word_problems"]
-    axes = drawn(next(by_operation(results, "word_problems", ["m"])))
+    axes = drawn(titled("Results by operation", results))
     shares, places = axes.containers[0].lines[0].get_data()
     names = [axes.get_yticklabels()[round(at)].get_text() for at in places]
     worst = [name for _, name in sorted(zip(shares, names, strict=True))[:2]]
     assert sorted(worst) == ["subtraction, 1 step", "subtraction, 2 steps"]
-    (tests,) = pairwise_tests(results, "word_problems")
-    significant = [row[0] for row in tests.rows if row[-1].endswith("*")]
+    tests = titled("Pairwise tests", results)
+    significant = [row[0] for row in tests.numbers.rows if row[-1].endswith("*")]
     assert len(significant) == 4
     assert all(pair.endswith("− subtraction") for pair in significant)
 
@@ -31,7 +36,7 @@ def test_a_planted_weakness_shows_by_operation_and_in_the_tests():
 def test_error_rate_by_size():
     results = [replace(r, tags={"number_size": 10}) for r in cell("1110")]
     results += [replace(r, tags={"number_size": 1000}) for r in cell("100?", first=4)]
-    axes = drawn(next(by_size(results, "sums", ["m"])))
+    axes = drawn(titled("Error rate against number size", results))
     assert axes.containers[0].lines[0].get_xydata().tolist() == [[10, 0.25], [1000, 0.75]]
     assert axes.get_xscale() == "log"
 
@@ -39,7 +44,7 @@ def test_error_rate_by_size():
 def test_cost_is_compared_on_shared_problems_and_an_unknown_one_is_not_zero():
     results = cell("110000", model="a", cost=0.002) + cell("10", model="b", cost=0.0005)
     (plot,) = against_cost(results + cell("11", model="c"))
-    assert [row[:4] for row in plot.rows] == [
+    assert [row[:4] for row in plot.numbers.rows] == [
         ("a", "$2", "2", "100.0%"),
         ("b", "$0.5", "2", "50.0%"),
     ]

@@ -116,7 +116,7 @@ def test_the_three_verdicts_with_their_evidence(report, outcomes, title, word, r
     assert reason in page.inner_text("#verdict")
     assert page.inner_text(".verdicts .pill") == word
     assert page.get_attribute("#evidence svg", "aria-label").startswith(f"{word}: test_sums[a]")
-    used, *evidence = page.locator("#evidence tbody tr").last.locator("td").all_text_contents()
+    used, *evidence = page.locator("#evidence tbody tr").last.locator("> *").all_text_contents()
     assert int(used) == comparison.cells[0].decision.used
     assert [float(side) >= 1 for side in evidence] == [word == "PASS", word == "FAIL"]
 

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_llmmath.reports.html.formulas import pieces
 from pytest_llmmath.reports.html.mathml import mathml
-from pytest_llmmath.reports.html.typesetting import Typesetter
+from pytest_llmmath.reports.html.typesetting import Typesetter, pieces
 
 
 def formulas(text):

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs no network. docs/how-to/results.md describes it."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -28,7 +29,7 @@ def write_html(
     from .page import render
     from .typesetting import Typesetter
 
-    typesetter = Typesetter.unlimited() if typeset_all else Typesetter()
+    typesetter = Typesetter(math.inf, math.inf) if typeset_all else Typesetter()
     write_whole(path, render(Pooled.of(runs).in_checkpoint_order(), comparison, typesetter))
 
 

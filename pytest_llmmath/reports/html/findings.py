@@ -11,12 +11,11 @@ from markupsafe import Markup
 
 from ...analysis.pooling import Pooled
 from ...records import Result, RunFile
-from ...stats.score import wilson
-from .. import layout
-from ..plots import Plot, frontier_curves
-from ..plots.canvas import number
-from ..plots.drift import drift_plot, prompts_of
+from ..formatting import unusual
+from ..plots.canvas import Plot
+from ..plots.findings import drift_plot, frontier_curves, knob_of, prompts_of
 from ..rows import grouped
+from ..searches import evidence_for, metamorphic_table, searches_in_vain
 from .overview import name_of
 from .transcripts import Transcripts
 from .typesetting import inert
@@ -36,8 +35,11 @@ class Finding:
     @property
     def subject(self) -> str:
         """Who was asked what, and how, leaving out what is usual."""
-        parts = (self.record.get(key) for key in ("model", "family", "context", "method"))
-        return " · ".join(str(part) for part in parts if part and part not in ("default", "direct"))
+        return " · ".join(unusual(*map(self.record.get, ("model", "family", "context", "method"))))
+
+    @property
+    def evidence(self) -> str:
+        return evidence_for(self.record)
 
     @property
     def test(self) -> str:
@@ -90,6 +92,8 @@ class Finding:
 
 
 class Findings:
+    """What the section of that name shows."""
+
     def __init__(self, pool: Pooled, transcripts: Transcripts) -> None:
         runs = {id(record): run for run in pool.runs for record in run.findings}
         searches = grouped(
@@ -104,16 +108,21 @@ class Findings:
             ]
 
         self.counterexamples = found("counterexample")
-        self.frontiers = list(_frontiers(found("frontier")))
-        self.searches = [(each, _search_row(each.record)) for each in found("search")]
-        rows = [(each, _metamorphic_row(each.record)) for each in found("metamorphic")]
-        self.metamorphic = [(each, row) for each, row in rows if row]
+        self.frontiers = [
+            (plot, same)
+            for same in grouped(found("frontier"), lambda finding: knob_of(finding.record))
+            for plot in frontier_curves([finding.record for finding in same])
+        ]
+        self.searches, self.metamorphic = found("search"), found("metamorphic")
+        self.searches_in_vain = searches_in_vain(pool.found("search"))
+        self.metamorphic_table = metamorphic_table(pool.found("metamorphic"))
 
     def __bool__(self) -> bool:
         return bool(self.counterexamples or self.frontiers or self.searches or self.metamorphic)
 
 
 def _asked_for(record: Mapping[str, Any], searches: Sequence[Sequence[Result]]) -> list[Result]:
+    """The results of the search that made a finding."""
     about = {"cell": record.get("test"), **record}
 
     def fitting(keys: Sequence[str]) -> list[Result]:
@@ -127,31 +136,10 @@ def _asked_for(record: Mapping[str, Any], searches: Sequence[Sequence[Result]]) 
     return fitting(_ABOUT) or fitting(_ABOUT[:-1])  # a search may name a family by its levels
 
 
-def _frontiers(findings: Sequence[Finding]) -> Iterator[tuple[Plot, list[Finding]]]:
-    def curve(finding: Finding) -> tuple[str, str]:
-        return str(finding.record.get("family")), str(finding.record.get("knob"))
-
-    for same in grouped(findings, curve):
-        for plot in frontier_curves([finding.record for finding in same]):
-            yield plot, same
-
-
-def _search_row(record: Mapping[str, Any]) -> list[object]:
-    return [record.get(key, layout.NONE) for key in ("problems", "failed", "calls")]
-
-
-def _metamorphic_row(record: Mapping[str, Any]) -> list[object]:
-    keys = "n", "held", "right_before", "right_after"
-    n, *counts = (number(record.get(key)) or 0 for key in keys)
-    if n < 1 or not all(0 <= each <= n for each in counts):
-        return []
-    held, before, after = (layout.percent(each / n) for each in counts)
-    interval = layout.bounds(wilson(counts[0] / n, n))
-    return [record.get("change"), f"{n:,.0f}", held, interval, before, after]
-
-
 @dataclass(frozen=True)
 class DriftCheck:
+    """A drift check's line in a run file, as its section shows it."""
+
     record: Mapping[str, Any]
 
     @property

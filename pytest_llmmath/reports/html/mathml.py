@@ -16,7 +16,9 @@ from latex2mathml.converter import convert_to_element
 from latex2mathml.symbols_parser import convert_symbol
 
 from ...text import visible
-from .formulas import LONGEST
+
+LONGEST = 2000  # characters; it also keeps the search for a formula's end from scanning far
+
 
 # Besides these, any command that stands for one character is allowed.
 _COMMANDS = re.compile(

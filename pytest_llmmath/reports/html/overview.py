@@ -11,11 +11,10 @@ from ...records import OUTCOMES, RunFile
 from ...stats.paired import by_rival
 from ...stats.score import Asked, Score
 from ...text import counted, one_line, shortened
+from ..checks import server_banner
 from ..document import Bullets, Fields, Section, Styled
-from ..layout import dollars, percent
-from ..plots.canvas import number
-from ..server import server_banner
-from ..usage import usage_table
+from ..formatting import as_float, dollars, percent
+from ..usage import usage_section
 
 OUTCOME_NAMES = dict(
     zip(OUTCOMES, ("correct", "wrong", "no answer", "cut off", "provider error"), strict=True)
@@ -35,7 +34,7 @@ def outcomes(score: Score) -> Iterator[tuple[str, int, float, float]]:
 def totals(score: Score) -> Iterator[tuple[str, str]]:
     def known(field: str) -> list[float]:
         """Empty if any value is unknown, since a partial sum would pass for the whole."""
-        values = [number(getattr(r, field)) for r in score.results if r.outcome != "error"]
+        values = [as_float(getattr(r, field)) for r in score.results if r.outcome != "error"]
         return [] if None in values else [value or 0.0 for value in values]
 
     yield "problems", f"{len(score.by_problem):,}"
@@ -102,24 +101,24 @@ def name_of(run: RunFile) -> str:
     return PurePath(run.path).name or run.header.id or "unnamed"
 
 
-def started(run: RunFile) -> str:
+def _started(run: RunFile) -> str:
     """``2026-03-01 14:05 UTC``, or whatever else the header holds."""
     text = run.header.started or ""
     return f"{text[:10]} {text[11:16]} UTC" if text.endswith(("+00:00", "Z")) else text
 
 
 def particulars(run: RunFile) -> list[tuple[str, str]]:
-    seconds = number(run.end.seconds) if run.end else None
+    seconds = as_float(run.end.seconds) if run.end else None
     facts = {
         "id": run.header.id,
-        "started": started(run) or None,
+        "started": _started(run) or None,
         "took": None if seconds is None else f"{seconds:,.1f} s",
         "seed": run.header.seed,
         "commit": run.header.commit,
         "settings": _given(asdict(run.header.settings)),
         "versions": run.header.versions or None,
     }
-    return [(name, spelled(value)) for name, value in facts.items() if value is not None]
+    return [(name, readable(value)) for name, value in facts.items() if value is not None]
 
 
 def _given(settings: object, depth: int = 3) -> object:
@@ -130,16 +129,17 @@ def _given(settings: object, depth: int = 3) -> object:
     return {name: value for name, value in inner.items() if value not in (None, [])} or None
 
 
-def spelled(value: object, depth: int = 4) -> str:
+def readable(value: object, depth: int = 4) -> str:
     """A JSON value for a reader."""
     if isinstance(value, Mapping) and depth:
-        inner = ", ".join(f"{key} = {spelled(item, depth - 1)}" for key, item in value.items())
+        inner = ", ".join(f"{key} = {readable(item, depth - 1)}" for key, item in value.items())
         return inner if depth == 4 else f"({inner})"
     if isinstance(value, list | tuple) and depth:
-        return f"[{', '.join(spelled(item, depth - 1) for item in value)}]"
+        return f"[{', '.join(readable(item, depth - 1) for item in value)}]"
     return one_line(str(value), 400)
 
 
 def run_section(run: RunFile) -> Section:
     title = name_of(run) + " (incomplete)" * (not run.complete)
-    return Section(title, [Fields(particulars(run)), usage_table(run.end.usage if run.end else {})])
+    usage = usage_section(run.end.usage if run.end else {})
+    return Section(title, [Fields(particulars(run)), *usage.parts])

@@ -1,4 +1,4 @@
-"""Fill the page's templates."""
+"""Fill the page's templates, with its plots as inline SVG that follows its theme and font."""
 
 import base64
 import hashlib
@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib.resources import files
 from itertools import count, islice
 from typing import TYPE_CHECKING
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -17,24 +18,25 @@ from ..._version import __version__
 from ...analysis.history import Curve
 from ...analysis.pooling import Pooled
 from ...analysis.versus import versus
-from ...records import Result
 from ...stats.memorisation import gaps
 from ...stats.paired import unsure
-from ...text import counted, one_line, visible
-from .. import layout, plots
-from ..benchmarks import benchmark_section, mixes_benchmarks
+from ...text import counted, visible
+from .. import formatting
+from ..benchmarks import benchmark_section
 from ..comparison import brief_labels, gate_document, rows_that_matter, verdict_word
-from ..document import Bar, Document, Section, Styled
-from ..headline import STOPPED, headlines, identical_samples_notes, judge_note, reply_notes
+from ..document import Bar, Bullets, Document, Styled
 from ..history import falls_table, history_banner
-from ..plots.evidence import evidence_plot
-from ..plots.grids import grids_of
+from ..plots.canvas import COLOURS, HIGH, LOW, QUIET, SERIES, Plot, label
+from ..plots.findings import evidence_plot
+from ..plots.properties import family_plots
+from ..plots.scores import against_cost, grids_of, history_plots
+from ..remarks import reply_notes, run_notes
 from ..render.html import Html, drawn
-from ..rows import grouped, is_stopped
+from ..rows import grouped, is_stopped, rows_of
+from ..summary import STOPPED, headlines
 from ..table import score_tables
 from ..versus import versus_document
 from . import overview
-from .drawings import inline_svg, palette_css
 from .findings import DriftCheck, Findings
 from .transcripts import Move, Transcripts
 from .typesetting import Typesetter
@@ -45,6 +47,8 @@ if TYPE_CHECKING:
 _MOST_FAMILIES = 4
 _MOST_HISTORIES = 4
 _MOST_EVIDENCE = 6
+_CLASS_OF = {colour.light: place for place, colour in enumerate(COLOURS)}
+_FONT_SIZE = re.compile(r"([\d.]+)px")
 
 
 def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter) -> Iterator[str]:
@@ -52,14 +56,20 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
     ranked = [curve for curve in pool.curves if curve.has_best]
     leading = [] if comparison else list(filter(_leads, ranked))
     transcripts = Transcripts(pool.results, _moves(ranked, comparison))
-    style = palette_css() + _asset("page.css")
+    style = _palette_css() + _asset("page.css")
     scripts = _asset("theme.js"), "".join(map(_asset, ("search.js", "transcripts.js", "page.js")))
     measured, graded = pool.measured, pool.graded
-    families, history = _family_plots(graded), plots.history_plots(pool.curves)
-    is_mixed = mixes_benchmarks(pool.whole)
+    families, history = family_plots(graded), history_plots(pool.curves)
+    is_mixed = pool.whole.mixes_benchmarks
     gate = _gate(comparison) if comparison else []
-    lines, verdict = headlines(pool.whole), comparison.verdict if comparison else None
     stopped = pool.whole.stopped_cells
+    rows = rows_of(measured, stopped)
+    lines, verdict = headlines(measured, rows), comparison.verdict if comparison else None
+    remarks = [
+        f"{line.name}: " * (len(lines) > 1) + note
+        for line in lines
+        for note in reply_notes(line.score.results, verdict)
+    ]
     rivals = None if leading or stopped else versus(measured, by_benchmark=is_mixed)
     return (
         _environment(Html(transcripts.view_of))
@@ -73,28 +83,19 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
                 *overview.banners(pool),
             ],
             history_leads=bool(leading),
-            falls=[Section(parts=[falls_table(ranked)])] if ranked[1:] or not leading else [],
+            falls=falls_table(ranked if ranked[1:] or not leading else []),
             gate=[section for section in gate if section and not section.tone],
             evidence=list(islice(_evidence(comparison), _MOST_EVIDENCE)) if comparison else [],
             is_mixed=is_mixed,
             is_stopped=lambda score: is_stopped(score, stopped),
             versus=versus_document(rivals) if rivals else [],
-            notes=[
-                *pool.notes,
-                *(
-                    f"{line.name}: " * (len(lines) > 1) + note
-                    for line in lines
-                    for note in reply_notes(line.score.results, verdict)
-                ),
-                *identical_samples_notes(measured),
-                *filter(None, [judge_note(measured)]),
-            ],
+            notes=Bullets([*pool.notes, *remarks, *run_notes(measured)]),
             headlines=lines,
             grids=[grids_of(own) for own in grouped(measured, lambda result: result.model)],
-            score_tables=score_tables(measured, stopped, verbose=True),
+            score_tables=score_tables(rows, verbose=True),
             family_plots=list(islice(families, _MOST_FAMILIES)),
             more_families=next(families, None) is not None,
-            cost_plots=list(plots.against_cost(graded)),
+            cost_plots=list(against_cost(graded)),
             history_plots=list(islice(history, _MOST_HISTORIES)),
             more_history=next(history, None) is not None,
             benchmarks=benchmark_section(pool.whole),
@@ -136,19 +137,12 @@ def _gate(comparison: "Comparison") -> Document:
     ]
 
 
-def _evidence(comparison: "Comparison") -> Iterator[plots.Plot]:
+def _evidence(comparison: "Comparison") -> Iterator[Plot]:
     brief = brief_labels(comparison)
     for rows in rows_that_matter(comparison):
         for row in rows:
             if row.decision and row.decision.used:
                 yield evidence_plot(row.decision, verdict_word(row), brief(row.label))
-
-
-def _family_plots(results: Sequence[Result]) -> Iterator[tuple[str, list[plots.Plot]]]:
-    models = list(dict.fromkeys(result.model for result in results))
-    for name, same in plots.families_of(results):
-        if own := list(plots.family_plots(name, same, models)):
-            yield name, own
 
 
 def _breakable(name: str) -> Markup:
@@ -177,24 +171,25 @@ def _environment(html: Html) -> Environment:
     )
     serial = count()
     environment.filters |= {
-        "percent": layout.percent,
-        "bounds": layout.bounds,
-        "tally": layout.tally,
-        "signed": layout.signed,
-        "span": layout.span,
+        "percent": formatting.percent,
+        "bounds": formatting.bounds,
+        "tally": formatting.tally,
+        "signed": formatting.signed,
+        "span": formatting.span,
         "html": lambda document: Markup("".join(map(html.section, document))),
+        "part": lambda *given: Markup(html.part(*given)),
         "counted": counted,
-        "one_line": one_line,
         "figure": "{:,}".format,
         "heat": _heat,
         "breakable": _breakable,
-        "svg": lambda plot: inline_svg(plot, f"plot{next(serial)}"),
+        "svg": lambda plot: _inline_svg(plot, f"plot{next(serial)}"),
     }
     environment.globals |= {
         "overview": overview,
         "outcome_names": overview.OUTCOME_NAMES,
         "bar": lambda *figures: Markup(drawn(Bar(*figures))),
         "unsure": unsure,
+        "unusual": formatting.unusual,
         "why_no_accuracy": STOPPED,
         "version": __version__,
     }
@@ -216,3 +211,51 @@ def _policy(style: str, scripts: Sequence[str]) -> str:
         f"script-src {' '.join(map(digest, scripts))}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
+
+
+def _palette_css() -> str:
+    """The rules that give plots their colours, and those that the rest of the page shares."""
+    values = [f"light-dark({colour.light}, {colour.dark})" for colour in COLOURS]
+    names = {"low": LOW, "quiet": QUIET, "high": HIGH, "accent": SERIES[0]}
+    variables = "".join(f"--{name}:{values[COLOURS.index(c)]};" for name, c in names.items())
+    plots = (f".fill{k}{{fill:{v}}}.stroke{k}{{stroke:{v}}}" for k, v in enumerate(values))
+    heat = (f".heat{step}{{--heat:{step * 10}%}}" for step in range(11))
+    return "".join([f":root{{{variables}}}", *plots, *heat])
+
+
+def _inline_svg(plot: Plot, prefix: str) -> Markup:
+    """`prefix` keeps the ids of the page's plots apart."""
+    root = fromstring(plot.image("svg"))
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    for element in list(root.iter()):
+        element[:] = [child for child in element if child.tag not in ("metadata", "style")]
+        _restyle(element)
+        _rename(element, prefix)
+    title = label(f"{plot.title}: {plot.subject}", 200)
+    root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": title}
+    return Markup(tostring(root, encoding="unicode"))
+
+
+def _restyle(element: Element) -> None:
+    """Style attributes become classes and plain attributes: the page's policy forbids them."""
+    classes = []
+    for declaration in element.attrib.pop("style", "").split(";"):
+        name, _, value = (part.strip() for part in declaration.partition(":"))
+        if name in ("fill", "stroke") and value in _CLASS_OF:
+            classes.append(f"{name}{_CLASS_OF[value]}")
+        elif name in ("font", "font-size") and (size := _FONT_SIZE.search(value)):
+            element.set("font-size", size[1])
+        elif name and name != "font-family":
+            element.set(name, value)
+    if classes:
+        element.set("class", " ".join(classes))
+
+
+def _rename(element: Element, prefix: str) -> None:
+    if (name := element.attrib.pop("id", None)) and element.tag != "g":
+        element.set("id", prefix + name)
+    if target := element.attrib.pop("{http://www.w3.org/1999/xlink}href", None):
+        element.set("href", target.replace("#", f"#{prefix}"))
+    if clip := element.get("clip-path"):
+        element.set("clip-path", clip.replace("#", f"#{prefix}"))

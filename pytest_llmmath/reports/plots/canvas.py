@@ -3,14 +3,17 @@
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...errors import InputError
 from ...stats.score import Interval, Score
 from ...text import one_line
-from ..layout import bounds, percent
+from ..document import Table
+from ..formatting import bounds, percent, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,7 +43,6 @@ SERIES = (
 )
 COLOURS = (PAPER, INK, MUTED, GRID, QUIET, LOW, HIGH, *SERIES)
 _MARKERS = "osD^vPX"  # seven shapes against six colours: 42 series before a pair repeats
-WIDTH = 5.2  # inches; small enough that the labels can be read on a phone
 
 _STYLE = {
     "font.size": 10,
@@ -74,12 +76,21 @@ class Plot:
     subject: str
     caption: str
     draw: Callable[["Axes"], None]
-    header: Sequence[str] = ()
-    rows: Sequence[Sequence[str]] = ()
-    text_columns: int = 1
+    numbers: Table | None = None
     statements: Sequence[str] = ()
     height: float = 3.3
-    width: float = WIDTH
+    width: float = 5.2  # inches; small enough that the labels can be read on a phone
+
+    def save(self, path: Path) -> None:
+        """With its title, as the ending of `path` asks: ``.svg`` or ``.png``."""
+        image = self.image(path.suffix.lower()[1:], titled=True)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(image)
+        except OSError as error:
+            raise InputError(
+                f"cannot write {path}: {error.strerror}. Choose another path."
+            ) from None
 
     def image(self, kind: str, titled: bool = False) -> bytes:
         """The plot as ``svg`` or ``png``."""
@@ -163,20 +174,10 @@ def number_axis(
     axis.set_label_text(title)
 
 
-def short(value: float) -> str:
-    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.4g}"
-    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
-
-
-def number(value: object) -> float | None:
-    """A value from a run file, if an axis can hold it."""
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return float(value) if abs(value) < 1e100 else None
-
-
-SCORE_COLUMNS = ("n", "accuracy", "95% interval")
-
-
-def score_cells(score: Score) -> tuple[str, ...]:
-    return f"{score.n:,}", percent(score.accuracy), bounds(score.interval)
+def score_table(titles: Sequence[str], rows: Iterable[tuple[str, str, Score]]) -> Table:
+    """The numbers of a plot of accuracies. Each row has a series, a place in it and its score."""
+    cells = [
+        (series, place, f"{score.n:,}", percent(score.accuracy), bounds(score.interval))
+        for series, place, score in rows
+    ]
+    return Table([*titles, "n", "accuracy", "95% interval"], cells, text_columns=(0, 1))

@@ -4,23 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
-from ...analysis import GroupPair, pairwise
+from ...analysis.breakdowns import pairwise
+from ...analysis.pairs import GroupPair
 from ...records import Result
 from ...stats.score import Interval, Score
+from ...text import p_value
+from ..document import Table
+from ..formatting import as_float, short
 from ..rows import grouped
 from .canvas import (
     INK,
     MUTED,
-    SCORE_COLUMNS,
     SERIES,
     Plot,
     label,
     look,
-    number,
     number_axis,
-    score_cells,
+    score_table,
     share_axis,
-    short,
     whiskers,
 )
 
@@ -34,7 +35,26 @@ _FEWEST_IN_BIN = 4
 _MOST_DOTS = 600
 
 
-def by_operation(results: Sequence[Result], subject: str, models: Sequence[str]) -> Iterator[Plot]:
+def family_plots(results: Sequence[Result]) -> Iterator[tuple[str, list[Plot]]]:
+    """Each family's plots, whatever its knobs. Word problems come first, then the largest."""
+
+    def name_of(result: Result) -> str:
+        return result.family.partition("(")[0] or "problems"
+
+    # Each plot is told of every model, so that a model has one colour throughout.
+    models = list(dict.fromkeys(result.model for result in results))
+    families = grouped(results, name_of)
+    for same in sorted(families, key=lambda own: (name_of(own[0]) != "word_problems", -len(own))):
+        name = name_of(same[0])
+        plots = list(_by_operation(same, name, models))
+        for own in grouped(same, lambda result: result.model):
+            plots += _pairwise_tests(own, name)
+        plots += _by_size(same, name, models)
+        if plots:
+            yield name, plots
+
+
+def _by_operation(results: Sequence[Result], subject: str, models: Sequence[str]) -> Iterator[Plot]:
     tagged = [result for result in results if result.tags.get("operation") is not None]
     kind = _kind(tagged)
     kinds = sorted({kind(result) for result in tagged})
@@ -66,9 +86,9 @@ def by_operation(results: Sequence[Result], subject: str, models: Sequence[str])
         subject,
         "Accuracy with its 95% interval, over all contexts and methods.",
         draw,
-        ("model", "operation", *SCORE_COLUMNS),
-        [(m, name, *score_cells(of[name])) for m, of in series.items() for name in sorted(of)],
-        text_columns=2,
+        score_table(
+            ("model", "operation"), ((m, k, of[k]) for m, of in series.items() for k in sorted(of))
+        ),
         height=max(1.8, 0.9 + len(kinds) * min(0.16 + 0.1 * len(series), 0.8)),
     )
 
@@ -88,7 +108,7 @@ def _kind(results: Sequence[Result]) -> Callable[[Result], str]:
 
 
 def _size(result: Result) -> float:
-    return number(result.tags.get("number_size")) or 0.0
+    return as_float(result.tags.get("number_size")) or 0.0
 
 
 def _bins(results: Sequence[Result]) -> list[list[Result]]:
@@ -105,7 +125,7 @@ def _bins(results: Sequence[Result]) -> list[list[Result]]:
     return bins
 
 
-def by_size(results: Sequence[Result], subject: str, models: Sequence[str]) -> Iterator[Plot]:
+def _by_size(results: Sequence[Result], subject: str, models: Sequence[str]) -> Iterator[Plot]:
     sized = [result for result in results if _size(result) > 0]
     bins = _bins(sized)
     if len(bins) < 2:
@@ -134,8 +154,10 @@ def by_size(results: Sequence[Result], subject: str, models: Sequence[str]) -> I
         "Problems of similar size are grouped, and bars are 95% intervals. "
         "Operations differ in number size, and may be what causes a slope.",
         draw,
-        ("model", "median size", *SCORE_COLUMNS),
-        [(m, short(size), *score_cells(s)) for m, line in series.items() for size, s in line],
+        score_table(
+            ("model", "median size"),
+            ((m, short(size), s) for m, line in series.items() for size, s in line),
+        ),
     )
     wrong = [result for result in sized if result.outcome == "wrong"]
     yield from _scatter(wrong, "relative_distance", subject, models)
@@ -164,7 +186,7 @@ def _scatter(
     results: Sequence[Result], metric: str, subject: str, models: Sequence[str]
 ) -> Iterator[Plot]:
     title, axis, caption, scale, unit = _SCATTERS[metric]
-    known = [result for result in results if (number(getattr(result, metric)) or 0) > 0]
+    known = [result for result in results if (as_float(getattr(result, metric)) or 0) > 0]
     if len(known) < 5:
         return
     # Problem ids are digests, so the first few are a fair sample, and the same one every time.
@@ -189,10 +211,10 @@ def _scatter(
         (own[0].model, f"{len(own):,}", unit.format(short(median(map(height, own)))))
         for own in grouped(known, lambda result: result.model)
     ]
-    yield Plot(title, subject, caption, draw, ("model", "n", f"median {axis}"), rows)
+    yield Plot(title, subject, caption, draw, Table(("model", "n", f"median {axis}"), rows))
 
 
-def pairwise_tests(results: Sequence[Result], family: str) -> Iterator[Plot]:
+def _pairwise_tests(results: Sequence[Result], family: str) -> Iterator[Plot]:
     """`results` are one model's."""
     if len({str(result.tags.get("operation")) for result in results}) > _MOST_GROUPS:
         return
@@ -220,17 +242,16 @@ def pairwise_tests(results: Sequence[Result], family: str) -> Iterator[Plot]:
         caption += f" The {len(shown)} clearest of {len(pairs)} pairs are shown."
     if confounded := sorted({name for pair in pairs for name in pair.confounded}):
         caption += f" Some pairs also differ in {' and '.join(confounded)}."
+    rows = [
+        (" − ".join(_better_first(p)), p.test, f"{100 * abs(p.difference):.1f}", _p(p))
+        for p in pairs
+    ]
     yield Plot(
         "Pairwise tests",
         f"{family}, {results[0].model}",
         caption,
         draw,
-        ("pair", "test", "points", "corrected"),
-        [
-            (" − ".join(_better_first(p)), p.test, f"{100 * abs(p.difference):.1f}", _p(p))
-            for p in pairs
-        ],
-        text_columns=2,
+        Table(("pair", "test", "points", "corrected"), rows, text_columns=(0, 1)),
         height=1.0 + 0.26 * len(shown),
     )
 
@@ -240,5 +261,4 @@ def _better_first(pair: GroupPair) -> tuple[str, str]:
 
 
 def _p(pair: GroupPair) -> str:
-    text = "p < 0.001" if pair.p_adjusted < 0.001 else f"p = {pair.p_adjusted:.3f}"
-    return f"{text} *" if pair.significant else text
+    return p_value(pair.p_adjusted) + " *" * pair.significant

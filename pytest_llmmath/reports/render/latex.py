@@ -36,12 +36,13 @@ def _text(text: Text | Bar) -> str:
 
 
 def _section(section: Section) -> Iterator[str]:
-    sentences = [_text(part) for part in section.parts if isinstance(part, str | Styled)]
+    title = _text(section.title)
+    sentences = [_text(part) for part in section.parts if part and isinstance(part, str | Styled)]
     tables = [part for part in section.parts if isinstance(part, Table)]
     for table in tables:
-        yield from _table(table, " ".join([f"{_text(section.title)}.", *sentences]))
+        yield from _table(table, " ".join([f"{title}.", *sentences] if title else sentences))
     if not tables:
-        yield from (rf"\noindent\textbf{{{_text(section.title)}}}", *sentences)
+        yield from [rf"\noindent\textbf{{{title}}}", *sentences] if title else sentences
     for part in section.parts:
         if part and isinstance(part, Bullets):
             items = (rf"\item {_text(item)}" for item in part.items)

@@ -1,6 +1,8 @@
 """A document as lines of text, which cannot drive a terminal or a CI runner."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import starmap
+from unicodedata import east_asian_width
 
 from ...text import for_terminal, one_line, shortened, wrapped
 from ..document import (
@@ -17,9 +19,9 @@ from ..document import (
     Verbatim,
 )
 
-_LONGEST = 10_000
-_BAR = 25
-_LEAST_LABEL = 16
+_LONGEST = 10_000  # characters of a paragraph
+_BAR = 25  # columns of a drawn interval
+_LEAST_LABEL = 16  # columns that each piece of a split table keeps for its labels
 
 
 def terminal(document: Document, width: int = 100, *, verbose: bool = False) -> str:
@@ -111,20 +113,15 @@ def _fitted(table: Table, width: int) -> Iterator[Table]:
 
 def _table(table: Table, width: int) -> Iterator[str]:
     """A label that leaves the figures no room gets a line: cut, it might read as another's."""
-    from tabulate import tabulate  # the first request should not wait for it
-
     titles = [[one_line(part, 60) for part in title.split("\n")] for title in table.header]
     depth = max(map(len, titles))
-    # Header lines go in as rows: tabulate would pad each column beyond its title.
     head = [[[*[""] * (depth - len(title)), *title][k] for title in titles] for k in range(depth)]
     labels = [_cell(row[0], width) for row in table.rows]
     figures = [[_cell(cell, 60) for cell in row[1:]] for row in table.rows]
-    sides = ["left" if at in table.text_columns else "right" for at in range(len(titles))]
 
     def aligned(room: int) -> list[str]:
         rows = [[a if len(a) <= room else "", *b] for a, b in zip(labels, figures, strict=True)]
-        text = tabulate(head + rows, (), "plain", disable_numparse=True, colalign=sides)
-        return [line.rstrip() for line in text.split("\n")]
+        return _aligned(head + rows, table.text_columns)
 
     room = max(map(len, labels))
     lines = aligned(room)
@@ -135,6 +132,21 @@ def _table(table: Table, width: int) -> Iterator[str]:
     for number, (label, line) in enumerate(zip(labels, lines[depth:], strict=True)):
         yield from _paragraph(table.heading(number), width)
         yield from [label, line] if len(label) > room else [line]
+
+
+def _aligned(rows: Sequence[Sequence[str]], left: Collection[int]) -> list[str]:
+    sizes = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(at: int, cell: str) -> str:
+        gap = " " * (sizes[at] - _width(cell))
+        return cell + gap if at in left else gap + cell
+
+    return ["  ".join(starmap(padded, enumerate(row))).rstrip() for row in rows]
+
+
+def _width(text: str) -> int:
+    """A Chinese character takes two columns of a terminal."""
+    return len(text) + sum(east_asian_width(sign) in ("W", "F") for sign in text)
 
 
 def _cell(cell: Text | Bar, limit: int) -> str:

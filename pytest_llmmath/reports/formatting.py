@@ -1,4 +1,4 @@
-"""How figures are written, so that each reads alike wherever it is shown."""
+"""How figures and names are written, so that each reads alike wherever it is shown."""
 
 import math
 from collections.abc import Iterable
@@ -38,7 +38,7 @@ def span(interval: Interval) -> str:
     return f"{signed(interval.low)} to {signed(interval.high)}"
 
 
-def points(change: Difference | None) -> str:
+def starred(change: Difference | None) -> str:
     """A paired difference in points, with a star where its interval excludes zero."""
     return NONE if change is None else signed(change.value) + "*" * change.is_clear
 
@@ -60,8 +60,26 @@ def figure(value: float) -> str:
 
 
 def dollars(cost: float | None) -> str:
-    if cost is None or not abs(cost) < 1e100:  # another program's file may hold anything
+    if (cost := as_float(cost)) is None:
         return "unknown"
     if 0 < cost < 0.00005:
         return "<$0.0001"
     return f"${cost:,.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+
+
+def short(value: float) -> str:
+    """Four significant digits, for an axis or a time."""
+    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.4g}"
+    return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def as_float(value: object) -> float | None:
+    """A value from a run file, which another program may have written, if it can be plotted."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if abs(value) < 1e100 else None
+
+
+def unusual(*names: object) -> list[str]:
+    """The names that are worth saying: not the default context, the direct method or a blank."""
+    return [str(name) for name in names if name not in (None, "", "default", "direct")]

@@ -1,4 +1,4 @@
-"""What the server fuzzer found."""
+"""What the two checks of a server found: the drift check and the server fuzzer."""
 
 import shlex
 from collections.abc import Mapping
@@ -6,6 +6,31 @@ from typing import Any
 
 from ..text import counted, shortened
 from .document import Bullets, Fields, Part, Section, Status, Tone, Verbatim
+
+_PROMPTS_SHOWN = 3
+
+
+def drift_section(finding: Mapping[str, Any]) -> Section:
+    """The verdict, and after a failure the prompts that drifted most."""
+    passed = finding.get("passed")
+    status = Status(
+        (str(finding.get("model")), "drift"),
+        "PASS" if passed else "FAIL",
+        "good" if passed else "bad",
+        str(finding.get("statement")),
+    )
+    prompts = [
+        Fields(
+            [
+                ("prompt", f"({each['drift']:.4f}) {shortened(each['prompt'], 76)}"),
+                ("recorded", shortened(each["expected"], 86)),
+                ("now", shortened(each["got"], 86)),
+            ]
+        )
+        for each in (() if passed else finding.get("prompts", ())[:_PROMPTS_SHOWN])
+    ]
+    advice = "" if passed else str(finding.get("advice") or "")
+    return Section(parts=[status, *map(str, finding.get("notes", ())), advice, *prompts])
 
 
 def server_section(finding: Mapping[str, Any]) -> Section:
