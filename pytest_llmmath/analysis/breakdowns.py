@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..records import Result
 from ..stats.contrasts import mean_interval
-from ..stats.corrections import holm
 from ..stats.score import Score, spread, wilson
+from ..stats.significance import holm
 from .factors import Level, Metric, factors_named, levels, metric_named
 from .pairs import GroupPair, Sample, Tested, across_families, compare, sample_of
 

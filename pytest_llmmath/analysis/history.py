@@ -16,8 +16,8 @@ from ..errors import InputError
 from ..gate.pairing import without_folder
 from ..grading.results import under_one_grader
 from ..records import Result, RunFile
-from ..stats.changes import Change, find_changes
 from ..stats.score import Score
+from ..stats.trends import Change, find_changes
 from ..text import counted, listed
 from .factors import FIELDS
 

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..grading import as_number
 from ..records import Result
-from ..stats.drops import bounded_mean
-from ..stats.slope import slope
-from ..stats.steps import Cut, Points, best_step
+from ..stats.contrasts import bounded_mean
+from ..stats.trends import Cut, Points, best_step, slope
 from ..text import digits
 from .factors import FIELDS, Metric, by_family, is_number
 from .pairs import Tested, compare, conditions_in, in_blocks, mean_tags, sample_of

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..records import Result
-from ..stats.corrections import holm
 from ..stats.paired import Difference, by_rival, change_in, common_ground, setting_of
 from ..stats.score import Asked, Score, accuracy_of
+from ..stats.significance import holm
 from .factors import FIELDS, family_parts, levels
 
 # What data sets call a problem's subject, and last what generated problems have in its place.

@@ -24,7 +24,7 @@ from ..reports.document import Document, Section
 from ..reports.formatting import dollars
 from ..reports.usage import usage_section
 from ..settings import whole_number
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from ..text import counted
 from .options import add_settings, check_out, config_from, option, say, show
 

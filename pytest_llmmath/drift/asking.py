@@ -16,7 +16,7 @@ from ..models.chat import Reply, Request
 from ..models.params import TOKEN_LIMITS, flattened
 from ..models.secrets import redact_values
 from ..replies.reasoning import split_reasoning
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from ..text import counted
 from . import signs
 from .divergence import steps_of

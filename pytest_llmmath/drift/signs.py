@@ -6,7 +6,7 @@ A server reports log probabilities before its sampler and its detokenizer have h
 import re
 from collections.abc import Iterator
 
-from ..stats.fisher import fisher
+from ..stats.significance import fisher
 from ..text import counted
 from .divergence import compared
 from .reference import ENDING_TOKENS, Reference, Take

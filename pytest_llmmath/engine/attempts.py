@@ -16,7 +16,7 @@ from ..problems import OWN_SCORER, Problem
 from ..records import Result
 from ..replies.answer_field import arguments_of
 from ..replies.symptoms import in_order, symptoms_of
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from .tasks import Setup
 from .user_code import ignores_first_argument
 

@@ -12,7 +12,7 @@ from ..models.prices import estimate
 from ..models.routes import Route
 from ..models.secrets import redact_values
 from ..problems.prompts import PLAIN
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from .protocol import is_base_model
 from .tasks import Task
 

@@ -16,7 +16,7 @@ from ..models.secrets import redact_values
 from ..notes import Note, Option
 from ..records import End, Header, Result, Selected
 from ..runs import Run
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from .config import RunConfig
 from .outputs import check_outputs, withdraw_verdict
 from .run_log import RunLog, new_header, reusable

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ..stats.corrections import holm
+from ..stats.noise import BlindSpot, allowance, blind_spot
 from ..stats.paired import summarise
-from ..stats.power import BlindSpot, blind_spot
 from ..stats.score import Z95
-from ..stats.wobble import allowance
+from ..stats.significance import holm
 from .pairing import Pair, figures
 from .sequential import wobble_of
 from .sizing import Record
@@ -55,7 +54,7 @@ class _Sample:
 
     def p_value(self, sign: int, tolerance: float) -> float:
         """For a drop beyond `tolerance`, or with `sign` -1 for a rise."""
-        from ..stats.drops import bounded_mean, sign_flip
+        from ..stats.contrasts import bounded_mean, sign_flip
 
         if sign * (self.after - self.before) > -tolerance - 1e-12:
             return 1.0

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from ..notes import Note, Option
 from ..records import Result
 from ..stats.betting import Answer, RuleOut, Terms
+from ..stats.noise import wobble
 from ..stats.score import Interval
-from ..stats.wobble import wobble
 from ..text import counted, round_points
 from .grounds import whole
 from .health import Watch

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from ..stats.fisher import fisher
+from ..stats.significance import fisher
 
 Traits: TypeAlias = frozenset[str]
 

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ..records import Result
 from ..stats.betting import Answer
+from ..stats.noise import BlindSpot
 from ..stats.paired import Difference
-from ..stats.power import BlindSpot
 from .diagnosis import Diagnosis
 from .health import Rise
 from .policy import ALPHA_WITHOUT, Policy, Target

@@ -9,7 +9,7 @@ from ..errors import MOST_SAMPLES, InputError, check_count
 from ..models.chat import Reply
 from ..problems import UNANSWERABLE
 from ..problems.sampling import HashPick
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from .base import Ask, Method, Solver, answer_in, as_method, composed, together
 from .prompting import CHAIN_OF_THOUGHT
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from ..gate import Comparison, Flip, Judged
 from ..notes import Note, Option
 from ..records import Result
-from ..stats.power import POWER
+from ..stats.noise import POWER
 from ..text import counted, listed, points, round_points, shortened
 from .document import (
     Bar,

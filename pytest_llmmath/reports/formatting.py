@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from ..records import Result
 from ..stats.paired import Difference
-from ..stats.score import Interval, Score
-from ..stats.totals import per_reply
+from ..stats.score import Interval, Score, per_reply
 
 NONE = "-"
 

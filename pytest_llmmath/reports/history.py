@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..analysis.history import Checkpoint, Curve, Fall, History
-from ..stats.changes import Change
 from ..stats.paired import difference
+from ..stats.trends import Change
 from ..text import counted, listed, p_value, points
 from .document import Bar, Document, Section, Styled, Table, Text, Tone
 from .formatting import NONE, bounds, count, percent, signed

@@ -161,7 +161,7 @@ def _are_alike_votes(result: Result) -> bool | None:
 def memorisation_notes(results: Sequence[Result]) -> Iterator[str]:
     if not any("original" in result.tags for result in results):
         return
-    from ..stats.memorisation import gaps  # it imports scipy
+    from ..stats.paired import gaps  # it imports scipy
 
     for gap in gaps(results):
         family = gap.family.removesuffix("(originals)")

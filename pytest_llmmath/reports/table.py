@@ -6,8 +6,7 @@ from statistics import pstdev
 
 from ..records import Result
 from ..stats.paired import difference
-from ..stats.score import Score, wilson
-from ..stats.totals import per_reply
+from ..stats.score import Score, per_reply, wilson
 from ..text import counted, shortened
 from .document import Document, Part, Section, Styled, Table, Text, titled
 from .formatting import NONE, bounds, dollars, figure, percent, starred, tally, tokens

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..notes import Note, Option
 from ..records import RunFile, Usage
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from ..text import counted
 from .document import Document, Section, Table, Verbatim
 from .formatting import NONE, count, dollars

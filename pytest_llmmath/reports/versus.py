@@ -8,8 +8,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from ..analysis.versus import Lengths, Matchup, Versus, by_length, characters
-from ..stats.score import Score
-from ..stats.totals import per_reply
+from ..stats.score import Score, per_reply
 from ..text import counted, listed, shortened
 from .document import Bullets, Document, Section, Styled, Table, Text
 from .formatting import NONE, count, dollars, percent, signed, span, tokens

@@ -23,7 +23,7 @@ from ..records import (
     first_unlike,
     row_of,
 )
-from ..stats.totals import known_sum
+from ..stats.score import known_sum
 from ..text import counted, listed
 
 _SUMMED = (*Usage.ALWAYS, "unmetered", "unconfirmed", "passed_over", "shared_seed")

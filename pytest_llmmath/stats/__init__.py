@@ -1,1 +1,1 @@
-"""Statistics over results. scipy is imported only by the functions that need it."""
+"""Statistics over results. Only `contrasts` and `trends` need numpy and scipy."""

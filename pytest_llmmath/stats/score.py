@@ -1,15 +1,16 @@
-"""The score of a set of results."""
+"""The score of a set of results, and the sums of what they took."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
+from math import comb
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from ..errors import check_count
 from ..records import OUTCOMES, Outcome, Result
-from .majority import Votes
 
 Z95 = 1.959963984540054
 
@@ -178,11 +179,8 @@ class Score:
     @cached_property
     def by_problem(self) -> dict[str, list[bool]]:
         """Whether each graded attempt was right, by problem id."""
-        attempts = defaultdict(list)
-        for result in self.results:
-            if result.outcome != "error":
-                attempts[result.problem_id].append(result.correct)
-        return dict(attempts)
+        graded = self._graded_by_problem().items()
+        return {problem: [result.correct for result in own] for problem, own in graded}
 
     @cached_property
     def interval(self) -> Interval:
@@ -249,12 +247,15 @@ class Score:
         return fmean(chances) if chances else math.nan
 
     @cached_property
-    def _votes(self) -> list[Votes]:
+    def _votes(self) -> "list[_Votes]":
+        return [_Votes.of(results) for results in self._graded_by_problem().values()]
+
+    def _graded_by_problem(self) -> dict[str, list[Result]]:
         attempts = defaultdict(list)
         for result in self.results:
             if result.outcome != "error":
                 attempts[result.problem_id].append(result)
-        return [Votes.of(results) for results in attempts.values()]
+        return attempts
 
     @property
     def always_right(self) -> float:
@@ -265,3 +266,63 @@ class Score:
         if callable(self._source) and "results" not in vars(self):
             return "Score(not measured)"
         return f"Score({self.correct} of {self.n} correct)"
+
+
+class _Votes(NamedTuple):
+    """How many of a problem's attempts are right, give each wrong answer, and were graded."""
+
+    right: int
+    wrong: list[int]
+    total: int
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> "_Votes":
+        from ..grading import same_answer
+
+        right = sum(result.correct for result in results)
+        wrong = [result.predicted for result in results if result.outcome == "wrong"]
+        groups: Counter[str] = Counter()
+        # With no right answer, no vote can be won, and comparing answers is slow.
+        for answer, count in Counter(filter(None, wrong) if right else ()).items():
+            groups[next((known for known in groups if same_answer(known, answer)), answer)] += count
+        # A user's grader may call a reply wrong without saying what it answered.
+        return cls(right, [*groups.values(), *[1] * wrong.count(None)], len(results))
+
+    def win(self, k: int) -> float:
+        """The chance that the right answer wins among `k` attempts drawn without replacement."""
+        least = max(1, k - (self.total - self.right))
+        ways = sum(
+            comb(self.right, lead) * self._held_below(lead, k - lead)
+            for lead in range(least, min(self.right, k) + 1)
+        )
+        return float(ways / comb(self.total, k))
+
+    def _held_below(self, lead: int, others: int) -> Fraction:
+        """The ways to draw the `others` so that no answer passes `lead`. A tie counts in part."""
+        rivals = [size for size in self.wrong if size >= lead and others >= lead]
+        harmless = self.total - self.right - sum(rivals)
+        ways = {(0, 0): 1}  # by votes drawn from the rivals, and rivals that draw level
+        for size in rivals:
+            grown: dict[tuple[int, int], int] = defaultdict(int)
+            for (drawn, level), count in ways.items():
+                for more in range(min(lead, others - drawn) + 1):
+                    grown[drawn + more, level + (more == lead)] += count * comb(size, more)
+            ways = grown
+        shares = (
+            Fraction(count * comb(harmless, others - drawn), level + 1)
+            for (drawn, level), count in ways.items()
+        )
+        return sum(shares, Fraction())
+
+
+def known_sum(values: Iterable[Any]) -> Any:
+    """The sum, or None if any part is not a number: a partial sum would understate a bill."""
+    parts = list(values)
+    return sum(parts) if all(isinstance(part, int | float) for part in parts) else None
+
+
+def per_reply(results: Iterable[Result], *fields: str) -> float | None:
+    """The mean of these fields' sum over the graded replies. None if any is unknown."""
+    replies = [result for result in results if result.outcome != "error"]
+    total = known_sum(getattr(result, name) for result in replies for name in fields)
+    return None if total is None or not replies else total / len(replies)

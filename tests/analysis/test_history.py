@@ -9,7 +9,7 @@ from pytest_llmmath.analysis.history import history
 from pytest_llmmath.cli import main
 from pytest_llmmath.reports.history import history_document, statements
 from pytest_llmmath.reports.render.terminal import terminal
-from pytest_llmmath.stats.changes import find_changes
+from pytest_llmmath.stats.trends import find_changes
 
 from ..gate.runs import cell, run, saved
 

@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_effectsize
 
 from pytest_llmmath.analysis import analyze, pairwise
 from pytest_llmmath.stats import contrasts
-from pytest_llmmath.stats.slope import slope
+from pytest_llmmath.stats.trends import slope
 from tests.gate.runs import cell
 
 A = [0.31, 0.52, 0.47, 0.9, 0.12, 0.66, 0.58, 0.41, 0.35]

@@ -13,7 +13,7 @@ from pytest_llmmath.gate.rule import CellPlan
 from pytest_llmmath.gate.sequential import SequentialRule
 from pytest_llmmath.records import Selected
 from pytest_llmmath.stats.betting import RuleOut, Terms
-from pytest_llmmath.stats.wobble import wobble
+from pytest_llmmath.stats.noise import wobble
 
 from .runs import cell, run, saved
 

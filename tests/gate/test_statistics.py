@@ -12,10 +12,10 @@ from scipy.stats import binomtest, multinomial
 
 from pytest_llmmath import Score
 from pytest_llmmath.gate import compare
-from pytest_llmmath.stats.corrections import holm
-from pytest_llmmath.stats.drops import bounded_mean, sign_flip
+from pytest_llmmath.stats.contrasts import bounded_mean, sign_flip
+from pytest_llmmath.stats.noise import blind_spot
 from pytest_llmmath.stats.paired import difference, overall_change, summarise
-from pytest_llmmath.stats.power import blind_spot
+from pytest_llmmath.stats.significance import holm
 
 from .runs import cell, run
 

@@ -8,7 +8,7 @@ from pytest_llmmath import Problem, Result, datasets, grade, sample, strategies
 from pytest_llmmath.errors import InputError, KnobError
 from pytest_llmmath.fuzzing.frontier import frontier
 from pytest_llmmath.problems.sampling import HashPick
-from pytest_llmmath.stats.memorisation import gaps
+from pytest_llmmath.stats.paired import gaps
 
 from ..fuzzing.simulated import Model
 from ..support.shared import shared_data

@@ -11,7 +11,7 @@ from statistics import median
 from ...models.params import ended_short, token_limit
 from ...records import Result
 from ...replies.symptoms import SYMPTOMS
-from ...stats.fisher import fisher
+from ...stats.significance import fisher
 from ...text import one_line
 from ..health import before_of, comparable, has_risen, rise_in, unknown_in
 from ..pairing import Attempts, Pair

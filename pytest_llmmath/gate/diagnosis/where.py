@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...problems import Tag
 from ...records import Result
-from ...stats.fisher import fisher
+from ...stats.significance import fisher
 from ...text import one_line
 from ..pairing import Pair
 from .how import Manner

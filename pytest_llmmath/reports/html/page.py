@@ -18,8 +18,7 @@ from ..._version import __version__
 from ...analysis.history import Curve
 from ...analysis.pooling import Pooled
 from ...analysis.versus import versus
-from ...stats.memorisation import gaps
-from ...stats.paired import unsure
+from ...stats.paired import gaps, unsure
 from ...text import counted, visible
 from .. import formatting
 from ..benchmarks import benchmark_section
