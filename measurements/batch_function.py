@@ -17,7 +17,7 @@ def main():
 
     from pytest_llmmath import Model, evaluate
     from pytest_llmmath.models import hub
-    from pytest_llmmath.models.local.folder import model_files
+    from pytest_llmmath.models.hub import model_files
     from tests.support.embedded import SMALL
     from tests.support.transformers_engine import TransformersEngine
 

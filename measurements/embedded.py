@@ -13,10 +13,10 @@ from scipy.special import log_softmax
 from pytest_llmmath import sample, strategies
 from pytest_llmmath.methods.base import MARKER_INSTRUCTION, user
 from pytest_llmmath.models import hub
+from pytest_llmmath.models.hub import model_files
 from pytest_llmmath.models.local import DEFAULT_MODEL
 from pytest_llmmath.models.local.chat_format import ChatFormat
 from pytest_llmmath.models.local.decoder import load_decoder
-from pytest_llmmath.models.local.folder import model_files
 
 STEPS = 40
 

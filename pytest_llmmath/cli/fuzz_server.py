@@ -14,10 +14,9 @@ from ..fuzzing.saved import FAULTS_FILE_NAME, LOCK_NAME
 from ..fuzzing.server.findings import EITHER
 from ..fuzzing.server.running import fuzz_server
 from ..fuzzing.server.search import Plan
-from ..models import probes
 from ..models.backends import route_of
 from ..models.prices import estimate
-from ..models.routes import Route
+from ..models.routes import Route, check_can_be_probed
 from ..notes import Note, Option
 from ..reports.checks import server_section
 from ..reports.document import Document, Section
@@ -90,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _estimate(plan: Plan, route: Route) -> Document:
-    probes.check(route)
+    check_can_be_probed(route)
     guesses = [estimate(route, request) for request in plan.rehearsal()]
     read = sum(each.input_tokens for each in guesses)
     written = sum(each.output_tokens for each in guesses)

@@ -266,10 +266,10 @@ class RunConfig:
 
     def bind(self, model: str | Model) -> Model:
         """The model that a request sent now would reach, whatever the environment says later."""
-        from ..models.backends import backend_of
+        from ..models.backends import bind_model
 
         model = self.complete(model)
-        return backend_of(model).bind(model, self.root)
+        return bind_model(model, self.root)
 
     def is_identified(self, model: Model) -> bool:
         """It has an identity of its own. The run's may stand for several models."""

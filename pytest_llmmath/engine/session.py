@@ -93,7 +93,7 @@ class Session:
         self.notes[text] = None
 
     def usage(self) -> dict[str, Usage]:
-        return {name: Usage(**used) for name, used in self.gateway.usage().items()}
+        return self.gateway.usage()
 
     def run(self, work: Coroutine[Any, Any, T], grace: float = GRACE_SECONDS) -> T:
         """Do `work` on a loop of its own, since the caller may have one running, and shut down.

@@ -95,10 +95,9 @@ class Streaming:
 
 
 class ModelClient:
-    def __init__(
-        self, backend: type[Backend], route: Route, options: BackendOptions, stream: str
-    ) -> None:
-        self.backend = backend
+    """Makes one model's attempts, and remembers which wording its server takes."""
+
+    def __init__(self, route: Route, options: BackendOptions, stream: str) -> None:
         self._route, self._options, self._must_stream = route, options, stream == "on"
         self._dialect = Dialect(stream={"on": True, "off": False}.get(stream))
         self._streaming = Streaming()
@@ -116,9 +115,7 @@ class ModelClient:
         api = api or self._route.api
         if api not in self._opening:
             route = self._routes.setdefault(api, replace(self._route, api=api))
-            is_usual = api == self._route.api  # litellm, for one, is used only for chat
-            kind = self.backend if is_usual else backend_of(replace(route.spec, api=api))
-            work = asyncio.to_thread(kind, route, self._options)
+            work = asyncio.to_thread(backend_of(route), route, self._options)
             self._opening[api] = asyncio.create_task(work)
         opening = self._opening[api]
         self._opened = opening.result() if opening.done() else await asyncio.shield(opening)

@@ -11,15 +11,14 @@ from itertools import count
 from ..errors import GaveUp, ProviderError, RunStopped, ServerCrashed
 from ..notes import Note, Option
 from ..text import counted
-from . import limits, prices, probes
-from .budget import Budget, Reservation, capped
+from . import limits, prices
+from .budget import Account, Budget, Reservation, capped
 from .chat import CRASH, Reply, Request
 from .client import ModelClient
-from .faults import Fault, Kind
+from .faults import Fault, Kind, probe_reply
 from .limits import Endpoint, RateLimit
 from .routes import Route
 from .secrets import redact
-from .usage import Account
 
 _NOTABLE_PAUSE = 5.0
 
@@ -38,7 +37,7 @@ class ModelQueue:
     route: Route
     client: ModelClient
     endpoint: Endpoint
-    usage: Account
+    account: Account
     requests: RateLimit
     tokens: RateLimit
     waiting: list[tuple[int, int, "QueuedRequest"]] = field(default_factory=list)
@@ -218,7 +217,7 @@ class Dispatcher:
         queue.tokens.take(tokens, now)
         queue.in_flight += 1
         queue.endpoint.in_flight += 1
-        queue.usage.retries += job.failures > 0
+        queue.account.retries += job.failures > 0
         self._in_flight.add(asyncio.create_task(self._attempt(job, hold, tokens)))
         return True
 
@@ -246,7 +245,7 @@ class Dispatcher:
                     queue.tokens.correct(reply.input_tokens + reply.output_tokens - tokens)
                 self._answered(job, hold, reply)
         except asyncio.CancelledError:
-            queue.usage.unconfirmed += not queue.route.can.is_free
+            queue.account.unconfirmed += not queue.route.can.is_free
             _fail(job, RunStopped(self.stopped or "the run was closed."))
             raise
         except Exception as bug:  # raised in the asker, who would otherwise wait for ever
@@ -289,7 +288,7 @@ class Dispatcher:
         cap = hold.cap if hold else None
         cut_off = self.budget and self.budget.is_cut_off(queue.route, reply, cap)
         job.keep(capped(job.request, cap) if cut_off else job.request, reply)
-        queue.usage.paid(reply)
+        queue.account.paid(reply)
         queue.endpoint.answered(asyncio.get_running_loop().time())
         if self.budget and hold:
             self.budget.charge(queue.route, hold, reply)
@@ -302,10 +301,10 @@ class Dispatcher:
         queue, loop = job.queue, asyncio.get_running_loop()
         if self.budget and hold:
             self.budget.release(queue.route, hold, billed=fault.billed, written=fault.written)
-        queue.usage.unconfirmed += fault.billed or fault.written > 0
+        queue.account.unconfirmed += fault.billed or fault.written > 0
         has_answered = queue.endpoint.replies > 0
         if job.request.probe and (
-            reply := probes.as_reply(queue.route, fault, has_answered=has_answered)
+            reply := probe_reply(queue.route, fault, has_answered=has_answered)
         ):
             if fault.kind is not Kind.CROWDED:  # fewer in flight would hide what is being tested
                 queue.endpoint.failed(fault, loop.time())

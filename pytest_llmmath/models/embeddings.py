@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, require
 from ..text import one_line
-from . import hub
 
 if TYPE_CHECKING:
     from .local.runtime import Floats
@@ -21,12 +20,14 @@ _BATCH_TOKENS = 2048
 
 
 def _encoder_files(names: Collection[str]) -> list[str]:
+    from .hub import Lacks
+
     graph = next((name for name in _GRAPHS if name in names), None)
     if graph is None:
-        raise hub.Lacks("ONNX export (onnx/model.onnx or model.onnx)")
+        raise Lacks("ONNX export (onnx/model.onnx or model.onnx)")
     for name in ("config.json", "tokenizer.json"):
         if name not in names:
-            raise hub.Lacks(name)
+            raise Lacks(name)
     optional = [name for name in (*_OPTIONAL, f"{graph}_data") if name in names]
     return ["config.json", "tokenizer.json", *optional, graph]
 
@@ -39,6 +40,8 @@ class Encoder:
     """
 
     def __init__(self, name: str = DEFAULT_ENCODER) -> None:
+        from . import hub
+
         require("local", "the encoder", "huggingface_hub", "onnxruntime", "tokenizers")
         self.name = name
         self._lock = threading.Lock()
@@ -47,6 +50,7 @@ class Encoder:
 
     def load(self) -> None:
         """Download and load the model now, so that a failure comes before any paid call."""
+        from . import hub
         from .local.runtime import load_tokenizer, open_session
 
         with self._lock:

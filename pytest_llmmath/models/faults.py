@@ -11,6 +11,7 @@ from typing import Any
 
 from ..notes import Note, Option
 from ..text import one_line
+from .chat import BUSY, CRASH, REFUSED, UNREACHABLE, Reply
 from .params import TOKEN_LIMITS, token_limit
 from .routes import Route
 from .secrets import redact
@@ -130,6 +131,10 @@ _LOADING_WORDS = re.compile(r"loading (the )?model|model\b.{0,100}\bloading", re
 _CROWDED_WORDS = re.compile(r"context size has been exceeded|kv cache|out of memory", re.IGNORECASE)
 _STREAM_WORDS = re.compile(r"(?<![a-z])(stream|sse\b|server.sent)", re.IGNORECASE)
 _UNSUPPORTED_WORDS = re.compile(r"not (supported|implemented|support)|unsupported", re.IGNORECASE)
+# llama.cpp answers with a 500 for a feature that it lacks, or was started without.
+_NOT_OFFERED_WORDS = re.compile(
+    r"unsupported|not (supported|implemented)|requires --", re.IGNORECASE
+)
 _STATUS_OF_WORDS = {
     re.compile(r"api key not valid|(invalid|incorrect) api key", re.IGNORECASE): 401,
     re.compile(r"credit balance|your specified (workspace )?API usage limits", re.IGNORECASE): 402,
@@ -372,35 +377,22 @@ def _wait(headers: Mapping[str, str], details: Mapping[str, Any]) -> float | Non
     return None
 
 
-def connection_fault(route: Route, error: BaseException, timeout: float) -> Fault:
-    """The fault that an exception from aiohttp stands for."""
-    import aiohttp
-
-    if isinstance(error, aiohttp.SocketTimeoutError):
-        problem = Note(
-            f"the server was silent for {timeout:g} s (raise ",
-            Option("timeout"),
-            ", or lower ",
-            Option("concurrency"),
-            " if the server queues requests)",
-        )
-        return Fault(Kind.TIMEOUT, problem, billed=True, costly=True)
-    detail = excerpt(str(error) or type(error).__name__)
-    if isinstance(error, aiohttp.ClientSSLError):
-        return Fault(
-            Kind.FATAL,
-            f"no secure connection to {route.place} ({detail}). Use http:// for a server without "
-            "TLS, or set SSL_CERT_FILE to your certificate authority's file.",
-        )
-    if isinstance(
-        error,
-        aiohttp.ClientConnectorError
-        | aiohttp.ConnectionTimeoutError
-        | aiohttp.ClientHttpProxyError,
-    ):
-        if isinstance(getattr(error, "os_error", None), ConnectionRefusedError):
-            detail = "connection refused"
-        return Fault(Kind.UNREACHABLE, f"cannot connect to {route.place} ({detail})")
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return Fault(Kind.FLAKY, "the connection broke in the middle of the reply", billed=True)
-    return Fault(Kind.FLAKY, f"the connection broke ({detail})", billed=True)
+def probe_reply(route: Route, fault: Fault, *, has_answered: bool) -> Reply | None:
+    """A probe's failure as its reply. None means that no request can succeed."""
+    is_about_the_request = fault.status in (200, 400, 415, 422) and has_answered
+    can_be_reworded = "temperature" in fault.said or fault.wants == "max_completion_tokens"
+    if fault.kind is Kind.FATAL and not (is_about_the_request or can_be_reworded):
+        return None
+    if fault.kind in (Kind.UNREACHABLE, Kind.LOADING) and not has_answered:
+        return None
+    if fault.kind is Kind.UNREACHABLE:
+        ending = UNREACHABLE
+    elif fault.kind in (Kind.FLAKY, Kind.TIMEOUT) and not _NOT_OFFERED_WORDS.search(fault.said):
+        # A provider's routine errors say nothing of the traffic.
+        ending = CRASH if route.is_self_hosted else BUSY
+    elif fault.kind in (Kind.THROTTLED, Kind.UNAVAILABLE, Kind.LOADING):
+        ending = BUSY
+    else:
+        ending = REFUSED
+    said = f"HTTP {fault.status}: {fault.said}" if fault.status else str(fault)
+    return Reply("", ending, crash=said)

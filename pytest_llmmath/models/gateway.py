@@ -1,40 +1,35 @@
 """The one way from a request to a reply: the store, the budget, the limits and the retries."""
 
 import asyncio
-import uuid
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import GaveUp, InputError, LLMMathError, ProviderError, RunStopped
 from ..notes import Option
-from . import backends, batches, probes
-from .batches.batcher import Batcher
-from .budget import Budget, required_price
+from ..records import Usage
+from . import limits
+from .backends import BackendOptions, backend_of, batch_size_of, route_of
+from .budget import Account, Budget, required_price
 from .chat import CRASH, Reply, Request
 from .client import ModelClient
 from .database import StoreError
 from .dispatch import Dispatcher, ModelQueue
-from .limits import (
-    LONGEST_REPLY,
-    LONGEST_SILENCE,
-    Endpoint,
-    RateLimit,
-    most_connections,
-    open_files,
-)
+from .limits import Endpoint, RateLimit
 from .model import Model
 from .params import check_params, reseeded
 from .prices import price_of
 from .protocols import CLIENT_OPTIONS
-from .protocols.completions_api import past_reasoning
 from .protocols.streams import tokens_in
-from .routes import Route, remember_params
+from .routes import Route, check_can_be_probed, remember_params
 from .store import Slot, Store, Stored, slot_of
-from .usage import Account
+
+if TYPE_CHECKING:
+    from .batches.batcher import Batcher
 
 
 @dataclass(frozen=True)
@@ -59,8 +54,8 @@ class GatewaySettings:
     timeout: float | None = None
     retries: int | None = None
     budget: float | None = None
-    run_id: str = ""
-    notify: Callable[[str], None] | None = None
+    run_id: str = field(default_factory=lambda: os.urandom(6).hex())
+    notify: Callable[[str], None] = lambda line: None
     stream: str = "auto"
     reply_timeout: float | None = None
     batch: bool = False
@@ -81,27 +76,26 @@ class Gateway:
 
     def __init__(self, settings: GatewaySettings) -> None:
         self.settings = settings
-        notify = settings.notify or (lambda line: None)
-        run = settings.run_id or uuid.uuid4().hex[:12]
+        notify = settings.notify
         budget = None if settings.budget is None else Budget(settings.budget, settings.concurrency)
-        self._store = Store(settings.directory, settings.cache, run, notify)
+        self._store = Store(settings.directory, settings.cache, settings.run_id, notify)
         self._dispatcher = Dispatcher(settings.concurrency, settings.retries, budget, notify)
-        timeout = settings.timeout or LONGEST_SILENCE
-        self._options = backends.BackendOptions(
+        timeout = settings.timeout or limits.LONGEST_SILENCE
+        self._options = BackendOptions(
             timeout,
-            settings.reply_timeout or LONGEST_REPLY * timeout,
-            settings.notify,
+            settings.reply_timeout or limits.LONGEST_REPLY * timeout,
+            notify,
             min(filter(None, (settings.timeout, settings.reply_timeout)), default=None),
         )
         self._queues: dict[Model, ModelQueue] = {}
         self._endpoints: dict[tuple[str | None, str], Endpoint] = {}
-        self._usage: dict[str, Account] = {}
+        self._accounts: dict[str, Account] = {}
         self._paces: dict[str, tuple[RateLimit, RateLimit]] = {}
         self._checked: set[Route] = set()
-        self._unfinished: set[Route] = set()
+        self._unfinished: set[Route] = set()  # the models for which a resumed run has work left
         self._batchers: dict[tuple[ModelQueue, str], Batcher] = {}
         self._closed = self._cut_short = False
-        self._files_at_start = open_files()
+        self._files_at_start = limits.open_files()
         self.sending = asyncio.Event()  # set by the first request that goes to a model
 
     @property
@@ -132,22 +126,22 @@ class Gateway:
         """Raise an `LLMMathError` for whatever is known to be wrong without a call."""
         route = self._queue(spec).route
         _check_params(spec, params)
-        if self.settings.cache == "only" and not route.is_stored:
+        if self.settings.cache != "only":
+            is_batched = self.is_batched(spec)
+            price_of(route, params)  # which refuses a negative price
+            if self.settings.budget is not None:
+                required_price(route, params, batch=is_batched)
+            backend_of(route).check(route, params)
+            if route not in self._checked:
+                self._fit_open_files({route, *self._checked})
+        elif not route.is_stored:
             raise InputError(
                 f"{spec.name} is a function with no identity, so none of its replies is stored. "
                 "Give the Model an identity, or leave out ",
                 Option("cache", "only"),
                 ".",
             )
-        if self.settings.cache != "only":
-            is_batched = self.is_batched(spec)
-            price_of(route, params)
-            if self.settings.budget is not None:
-                required_price(route, params, batch=is_batched)
-            self._queue(spec).client.backend.check(route, params)
         self._store.check()
-        if route not in self._checked and self.settings.cache != "only":
-            self._fit_open_files({route, *self._checked})
         self._checked.add(route)
 
     def _fit_open_files(self, routes: set[Route]) -> None:
@@ -156,7 +150,7 @@ class Gateway:
         if not models:
             return
         wanted = self._dispatcher.concurrency
-        fitting = most_connections(wanted * models, self._files_at_start) // models
+        fitting = limits.most_connections(wanted * models, self._files_at_start) // models
         if not fitting:
             raise InputError(
                 "this process may open too few files to call a model and store its replies. "
@@ -165,12 +159,14 @@ class Gateway:
         self._dispatcher.concurrency = fitting
 
     def is_batched(self, spec: Model) -> bool:
-        """Raises `InputError` for a model that should be, and would be billed in full instead."""
+        """Whether its requests go into batches. One that should and cannot raises `InputError`."""
         queue = self._queue(spec)
         if not self.settings.batch or queue.is_optional:
             return False
-        batches.check(queue.route)
-        return batches.has_batch_api(queue.route)
+        from .batches import check_batch_api
+
+        check_batch_api(queue.route)
+        return queue.route.has_batch_api
 
     def route(self, spec: Model) -> Route:
         return self._queue(spec).route
@@ -204,6 +200,8 @@ class Gateway:
             queue = self._queue(spec)
         try:
             if queue.route.api == "completions":
+                from .protocols.completions_api import past_reasoning
+
                 return await past_reasoning(partial(self._ask, queue, priority=priority), request)
             return await self._ask(queue, request, priority)
         except (RunStopped, GaveUp, asyncio.CancelledError) as error:
@@ -225,15 +223,15 @@ class Gateway:
             is_pending = batcher is not None and batcher.is_pending(slot)
             found = batcher and batcher.collected(slot)
             if found:
-                queue.usage.reused(found)
+                queue.account.reused(found)
                 return found.reply
             found, shared_seed = self._find(route, asked, request, slot)
             if found and not is_pending:
                 if not self._store.is_outdated(route, found):
-                    queue.usage.reused(found)
-                    queue.usage.shared_seed += shared_seed
+                    queue.account.reused(found)
+                    queue.account.shared_seed += shared_seed
                     return found.reply
-                queue.usage.passed_over += self.settings.cache != "only"
+                queue.account.passed_over += self.settings.cache != "only"
             if route not in self._checked:
                 self.check(route.spec, request.params)
         if self.settings.cache == "only":
@@ -247,12 +245,10 @@ class Gateway:
             with self._stopping_on_error():
                 outcome = batcher.submit(slot, request, priority)
             return await outcome
-        return await self._send(
-            queue, request, priority, partial(self._keep, route, slot.occurrence)
-        )
+        return await self._send(queue, request, priority, partial(self._keep, route, request, slot))
 
     async def _probe(self, queue: ModelQueue, request: Request, priority: int) -> Reply:
-        probes.check(queue.route)
+        check_can_be_probed(queue.route)
         if self.settings.cache == "only":
             raise InputError("stored replies say nothing of the server as it is now. Allow calls.")
         if queue.route not in self._checked:
@@ -276,23 +272,25 @@ class Gateway:
         self.sending.set()
         return await self._dispatcher.submit(queue, request, priority, keep)
 
-    def _batcher(self, queue: ModelQueue, params: Mapping[str, Any]) -> Batcher | None:
-        """A run that resumes has one too, since it must not pay for what is in an open batch."""
+    def _batcher(self, queue: ModelQueue, params: Mapping[str, Any]) -> "Batcher | None":
+        """The model's batcher. A run that resumes has one too, to pick up the open batches."""
         settings, route = self.settings, queue.route
         wanted = settings.cache == "reuse" or (settings.batch and settings.cache == "fresh")
-        if not (wanted and batches.has_batch_api(route)):
+        if not (wanted and route.has_batch_api):
             return None
+        from .batches.batcher import Batcher
+
         # A batch goes to one API, with one key.
         shared = ascii([route.api_for(params), *map(params.get, CLIENT_OPTIONS)])
         if (queue, shared) not in self._batchers:
             self._batchers[queue, shared] = Batcher(queue, params, self._store, self._dispatcher)
         return self._batchers[queue, shared]
 
-    def usage(self) -> dict[str, dict[str, Any]]:
-        """Each model's calls, tokens, cost and latency so far, as JSON types."""
-        narrowed = self._dispatcher.concurrency < self.settings.concurrency
-        note = {"narrowed_to": self._dispatcher.concurrency} if narrowed else {}
-        return {name: usage.summary() | note for name, usage in list(self._usage.items())}
+    def usage(self) -> dict[str, Usage]:
+        """Each model's calls, tokens, cost and latency so far. Any thread may ask."""
+        concurrency = self._dispatcher.concurrency
+        narrowed_to = concurrency if concurrency < self.settings.concurrency else 0
+        return {name: account.usage(narrowed_to) for name, account in list(self._accounts.items())}
 
     async def close(self, grace: float = 0.0) -> None:
         """Wait up to `grace` seconds for requests in flight, then release everything."""
@@ -303,7 +301,7 @@ class Gateway:
                 await batcher.close(grace)
             for queue in self._queues.values():
                 await queue.client.close()
-            if not (self._cut_short or any(used.left_open for used in self._usage.values())):
+            if not (self._cut_short or any(each.left_open for each in self._accounts.values())):
                 for batcher in self._batchers.values():
                     batcher.finish()
         finally:
@@ -321,12 +319,15 @@ class Gateway:
             self.stop(str(error))
             raise RunStopped(self.stopped) from None
 
-    def _keep(self, route: Route, occurrence: int, request: Request, reply: Reply) -> None:
+    def _keep(self, route: Route, asked: Request, slot: Slot, sent: Request, reply: Reply) -> None:
+        """Store a reply. One that the budget's cap cut off answers only the request as `sent`."""
         if reply.finish_reason == CRASH and route.can.fails_together:
             self._unfinished.add(route)  # a run that resumes asks it again
             return
+        if sent is not asked:
+            slot = slot_of(route, sent, slot.occurrence)
         try:
-            self._store.add(route, request, reply, slot_of(route, request, occurrence))
+            self._store.add(route, sent, reply, slot)
         except StoreError as error:  # the reply is paid for, so its asker still gets it
             self._unfinished.add(route)
             self.stop(str(error))
@@ -334,11 +335,7 @@ class Gateway:
     def _queue(self, spec: Model) -> ModelQueue:
         if queue := self._queues.get(spec):
             return queue
-        for name, limit in (("rpm", spec.rpm), ("tpm", spec.tpm)):
-            if limit is not None and not (isinstance(limit, int | float) and limit > 0):
-                raise InputError(f"{name} for {spec.name} must be above 0, not {limit!r}.")
-        backend, route, settings = backends.backend_of(spec), backends.route_of(spec), self.settings
-        batch_size = backend.batch_size(spec)
+        route, batch_size, settings = route_of(spec), batch_size_of(spec), self.settings
         # A model keeps its pace when a fixture moves it, or when each xdist worker makes its own.
         paces = self._paces.setdefault(spec.name, (RateLimit(spec.rpm), RateLimit(spec.tpm)))
         endpoint = Endpoint(batch_size or settings.concurrency)
@@ -346,12 +343,12 @@ class Gateway:
             endpoint = self._endpoints.setdefault((route.provider, route.address), endpoint)
         queue = ModelQueue(
             route,
-            ModelClient(backend, route, self._options, settings.stream),
+            ModelClient(route, self._options, settings.stream),
             endpoint,
-            self._usage.setdefault(spec.name, Account()),
+            self._accounts.setdefault(spec.name, Account()),
             requests=paces[0],
             tokens=paces[1],
-            is_pooled=batch_size is None,
+            is_pooled=not batch_size,
         )
         return self._queues.setdefault(spec, queue)
 

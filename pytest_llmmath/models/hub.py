@@ -1,4 +1,4 @@
-"""Find a model's files: in a folder, in the Hugging Face cache, or by downloading them."""
+"""A model's files in Hugging Face's layout: which are needed, and where to get them."""
 
 import io
 import json
@@ -16,6 +16,12 @@ Choose: TypeAlias = Callable[[Collection[str]], list[str]]
 """Picks the files to fetch from those that a model has. Raises `Lacks` if they will not do."""
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_NEEDED = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_OPTIONAL = ("generation_config.json", "special_tokens_map.json", "chat_template.jinja")
+_WEIGHTS = "model.safetensors"
+
+TRAINING_RECORD = "training/settings.json"
+"""Marks a folder that fine-tuning writes to."""
 
 
 class Lacks(Exception):
@@ -143,3 +149,35 @@ def _progress_bar(name: str, notify: Notify | None) -> Any:
             super().__init__(*args, **options)
 
     return Bar
+
+
+def model_files(names: Collection[str]) -> list[str]:
+    """The files to load, weights last. Pickled weights and code are never among them."""
+    if "adapter_config.json" in names and "config.json" not in names:
+        raise Lacks("model, only a LoRA adapter", "Merge the adapter into its base model.")
+    if TRAINING_RECORD in names and "config.json" not in names:
+        raise Lacks("model yet", "Run the same llmmath finetune command again to finish it.")
+    for name in _NEEDED:
+        if name not in names:
+            raise Lacks(name)
+    return [*_NEEDED, *(name for name in _OPTIONAL if name in names), *weight_files(names)]
+
+
+def weight_files(names: Collection[str], whole: str = _WEIGHTS) -> list[str]:
+    """The file `whole`, or else its index and all its shards."""
+    if whole in names:
+        return [whole]
+    stem, _, suffix = whole.partition(".")
+    pattern = re.compile(rf"{stem}-\d+-of-(\d+)\.{suffix}")
+    shards = [found for name in sorted(names) if (found := pattern.fullmatch(name))]
+    if not shards:
+        raise Lacks(whole)
+    index = f"{whole}.index.json"
+    if index not in names or any(int(shard[1]) != len(shards) for shard in shards):
+        raise Lacks("complete set of weight shards with their index")
+    return [index, *(shard[0] for shard in shards)]
+
+
+def weight_paths(folder: Path) -> list[Path]:
+    names = weight_files([path.name for path in folder.iterdir()])
+    return [folder / name for name in names if name.endswith(".safetensors")]

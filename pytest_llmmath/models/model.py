@@ -99,7 +99,10 @@ class Model:
             and all(isinstance(rate, int | float) for rate in self.price)
         ):
             return "its price must be (IN, OUT) in USD per million tokens, such as (2.5, 10)."
-        # As from a variable that is not set. The provider's own endpoint would answer instead.
+        for name, limit in (("rpm", self.rpm), ("tpm", self.tpm)):
+            if limit is not None and not (isinstance(limit, int | float) and limit > 0):
+                return f"its {name} must be above 0, not {limit!r:.40}."
+        # An unset variable gives an empty text, and the provider's own endpoint would then answer.
         if "" in (self.api_base, self.identity):
             return "its api_base or identity is empty. Give one, or leave it out."
         return self._fault_in_function()

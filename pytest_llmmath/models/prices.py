@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from ..errors import InputError
 from . import params as parameters
@@ -128,6 +127,8 @@ def is_off_peak(route: Route, moment: datetime) -> bool:
     offer = route.listed.get("off_peak_pricing")
     if not offer:
         return False
+    from zoneinfo import ZoneInfo
+
     zone = offer.get("weekday_timezone")
     day = (moment.astimezone(ZoneInfo(zone)) if zone else moment).isoweekday()
     now = moment.strftime("%H:%M")

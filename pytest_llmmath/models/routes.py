@@ -1,16 +1,22 @@
-"""Work out from a model's name and the environment where its requests go, and with which key."""
+"""Work out from a model's name and the environment where its requests go, and with which key.
 
+Providers, prices and limits come from litellm's bundled lists, read without its slow import.
+"""
+
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from ..errors import InputError
 from ..notes import Option
 from ..text import one_line
-from . import catalog, secrets
+from . import secrets
 from .model import Model
 from .params import flattened
 
@@ -127,7 +133,12 @@ class Route:
 
     @property
     def speaks_openai(self) -> bool:
+        """Whether the server takes one of OpenAI's three protocols."""
         return self.provider == "openai" or self.api != "chat"
+
+    @property
+    def has_batch_api(self) -> bool:
+        return self.speaks_openai or self.provider == "anthropic"
 
     @property
     def is_stored(self) -> bool:
@@ -135,6 +146,7 @@ class Route:
 
     @property
     def is_direct(self) -> bool:
+        """Whether we word its requests ourselves, without litellm."""
         return self.speaks_openai and not (self.spec.litellm and self.api == "chat")
 
     @cached_property
@@ -168,7 +180,7 @@ def resolve(spec: Model) -> Route:
     named_api = named_api or (_api_in_url(api_base) if provider == "openai" else None)
     if address == OPENAI_URL:
         api_base, address = None, ""
-    listed = catalog.entry(provider, model)
+    listed = list_entry(provider, model)
     if provider != "openai" and named_api not in (None, "chat") and not api_base:
         raise InputError(
             f"api={named_api} is OpenAI's protocol, and {spec.name} has no endpoint that speaks "
@@ -204,12 +216,12 @@ def _api_in_url(url: str | None) -> str | None:
 def _split(spec: Model) -> tuple[str | None, str]:
     prefix, slash, rest = spec.model.partition("/")
     own_server = spec.api_base or _base_from_environment(spec, "openai")
-    if slash and prefix in catalog.providers():
+    if slash and prefix in _providers():
         # Engines serve a checkpoint under its name on the hub.
-        is_checkpoint = prefix in _HUB_ORGANISATIONS and not catalog.entry(prefix, rest)
+        is_checkpoint = prefix in _HUB_ORGANISATIONS and not list_entry(prefix, rest)
         if not (is_checkpoint and own_server and prefix not in own_server):
             return prefix, rest
-    if not slash and (provider := catalog.provider_of(spec.model)):
+    if not slash and (provider := _provider_of(spec.model)):
         # litellm lists Gemini's bare names under Vertex AI, which takes no such key.
         has_key = spec.getenv("GEMINI_API_KEY") or spec.getenv("GOOGLE_API_KEY")
         is_gemini = provider == "vertex_ai" and spec.model.startswith("gemini")
@@ -284,3 +296,60 @@ def missing_key(route: Route, variable: str) -> InputError:
         Option("model", "local"),
         ", which needs none.",
     )
+
+
+def check_can_be_probed(route: Route) -> None:
+    if not route.is_direct or route.api != "chat":
+        raise InputError(
+            f"{route.spec.name} is not behind an OpenAI-compatible chat endpoint that is called "
+            "directly, and only such a server can be fuzzed. Give the endpoint's URL."
+        )
+
+
+def list_entry(provider: str | None, name: str) -> Mapping[str, Any]:
+    """The prices and limits of a provider's model; empty if it is not listed."""
+    if name.startswith("ft:"):  # ft:<base model>:<organisation>:<suffix>:<id>
+        name = ":".join(name.split(":")[:2])
+    if prefixed := _listed(f"{provider}/{name}"):
+        return prefixed
+    lister = _provider_of(name)
+    return _listed(name) if lister and lister.removeprefix("text-completion-") == provider else {}
+
+
+@cache
+def _bundled(name: str) -> dict[str, Any]:
+    """A file of the litellm package. Without it, prices are unknown and nothing else breaks."""
+    package = find_spec("litellm")
+    if package is None or package.origin is None:
+        return {}
+    try:
+        return dict(json.loads((Path(package.origin).parent / name).read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+def _models() -> dict[str, Any]:
+    return _bundled("model_prices_and_context_window_backup.json")
+
+
+@cache
+def _providers() -> frozenset[str]:
+    """The prefixes by which litellm picks a provider."""
+    return frozenset(
+        {"openai"}
+        | set(_bundled("provider_endpoints_support_backup.json").get("providers", ()))
+        | set(_bundled("llms/openai_like/providers.json"))
+        | {entry.get("litellm_provider", "openai") for entry in _models().values()}
+    )
+
+
+def _listed(name: str) -> Mapping[str, Any]:
+    entry = _models().get(name, {})
+    return dict(_models().get(entry.get("alias_of"), entry))
+
+
+def _provider_of(name: str) -> str | None:
+    """The provider of a listed model whose name has no prefix."""
+    listed = _listed(name).get("litellm_provider")
+    # The list tells some providers' APIs apart, as in `bedrock_converse`.
+    return listed and str(listed).removesuffix("_converse").removesuffix("-language-models")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,10 +38,15 @@ _FIND = f"""
     ORDER BY occurrence = :occurrence DESC, id DESC LIMIT 1""".format(
     key=":key", state=":state", test=":test", code=":code"
 )
+# These two run for every reply, so the encoder and the redacted endpoints are made only once.
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=dict).encode
+_redacted = lru_cache(secrets.redact)
 
 
 @dataclass(frozen=True, slots=True)
 class Stored:
+    """A reply from the store, with the run that stored it and when."""
+
     reply: Reply
     run: str
     time: float
@@ -61,7 +67,7 @@ def iso_time(seconds: float) -> str:
 def _canonical(request: Request, params: Mapping[str, Any], **more: object) -> str:
     value = {"messages": request.messages, "params": params, "sample": request.sample, **more}
     try:
-        return json.dumps(value, sort_keys=True, separators=(",", ":"), default=dict)
+        return _encode(value)
     except (TypeError, ValueError):
         raise InputError("a message is not JSON. Use text, numbers, lists and objects.") from None
 
@@ -72,17 +78,15 @@ def _state(request: Request) -> str:
     return state if state.isprintable() else ascii(state)
 
 
-def key_of(route: Route, request: Request) -> bytes:
-    """A hash of the model, the endpoint and the whole request, without any credential."""
-    asked = _canonical(request, secrets.without_credentials(request.params))
-    return sha256((json.dumps([route.full_name, route.stored_at]) + asked).encode()).digest()
-
-
 def slot_of(route: Route, request: Request, occurrence: int = 0) -> Slot:
-    return Slot(key_of(route, request), _state(request), occurrence)
+    """The key is a hash of the model, the endpoint and the request, without any credential."""
+    asked = _canonical(request, secrets.without_credentials(request.params))
+    key = sha256((json.dumps([route.full_name, route.stored_at]) + asked).encode()).digest()
+    return Slot(key, _state(request), occurrence)
 
 
 def request_text(request: Request) -> str:
+    """The column ``request``, which shows no credential and no header's value."""
     asker = {"asker": request.asker} if request.asker else {}
     params = secrets.without_header_values(secrets.without_credentials(request.params))
     return secrets.hide_known(_canonical(request, params, state=_state(request), **asker))
@@ -90,7 +94,7 @@ def request_text(request: Request) -> str:
 
 def names_of(route: Route) -> tuple[str, str]:
     """The columns ``model`` and ``endpoint``."""
-    return secrets.hide_known(route.full_name), secrets.redact(route.stored_at)
+    return secrets.hide_known(route.full_name), _redacted(secrets.hide_known(route.stored_at))
 
 
 class Store:
@@ -128,7 +132,7 @@ class Store:
         """Count a request. Identical ones in one run each get their own reply back on reuse."""
         short = hash(slot)
         self._asked[short] += 1
-        return slot._replace(occurrence=self._asked[short] - 1)
+        return Slot(slot.key, slot.state, self._asked[short] - 1)
 
     def find(self, route: Route, slot: Slot, asker: Sequence[str] = ()) -> Stored | None:
         """The reply from the last run that stored one, if the cache mode reuses replies."""
@@ -200,8 +204,7 @@ class Store:
 
     def begin(self, route: Route, since: float | None = None) -> None:
         """Note, once, that a fresh run begins to replace this model's replies."""
-        names = names_of(route)
-        if self._mode == "fresh" and names not in self._marks:
+        if self._mode == "fresh" and (names := names_of(route)) not in self._marks:
             since = since or time.time()
             with self.database.connection() as database:
                 database.execute("REPLACE INTO unfinished VALUES (?, ?, ?)", (*names, since))

@@ -14,8 +14,8 @@ from ..datasets.json_files import plain_numbers
 from ..errors import InputError, ProviderError
 from ..models import hub
 from ..models.chat import Message
+from ..models.hub import model_files, weight_files
 from ..models.local import source_of
-from ..models.local.folder import model_files, weight_files
 from ..text import counted, literal
 from .settings import Hyperparameters, Placement, Sitting, detect, place
 from .workspace import Workspace, step_of

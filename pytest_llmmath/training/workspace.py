@@ -16,8 +16,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import InputError
 from ..files import write_whole
-from ..models.hub import read_json
-from ..models.local.folder import TRAINING_RECORD
+from ..models.hub import TRAINING_RECORD, read_json
 from .settings import flag
 
 _MARK = "complete"

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pytest_llmmath.models import hub
+from pytest_llmmath.models.hub import model_files
 from pytest_llmmath.models.local.chat_format import ChatFormat
 from pytest_llmmath.models.local.decoder import OnnxDecoder, load_decoder
-from pytest_llmmath.models.local.folder import model_files
 from tests.support.embedded import CONFIG, SMALL, replies, request, write_tokenizer
 
 LLAMA3 = {

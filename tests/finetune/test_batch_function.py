@@ -4,7 +4,7 @@ import pytest
 
 from pytest_llmmath import Model, Problem, evaluate
 from pytest_llmmath.models import hub
-from pytest_llmmath.models.local.folder import model_files
+from pytest_llmmath.models.hub import model_files
 from tests.support.embedded import SMALL
 from tests.support.transformers_engine import TransformersEngine
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pytest_llmmath.errors import InputError, ProviderError, RunStopped
+from pytest_llmmath.models.local import read_params
 from pytest_llmmath.models.local.decoder import load_decoder
 from pytest_llmmath.models.local.generation import choose_token
-from pytest_llmmath.models.local.params import read_params
 from tests.support.embedded import backend_for, check, replies, request, spec_of, tiny_model
 
 

@@ -15,7 +15,7 @@ SCRIPT = """
 import sys
 from pytest_llmmath.errors import LLMMathError
 from pytest_llmmath.models import hub
-from pytest_llmmath.models.local.folder import model_files
+from pytest_llmmath.models.hub import model_files
 for name in sys.argv[1:]:
     try:
         print(sorted(path.name for path in hub.fetch(name, model_files, print).iterdir()))

@@ -146,7 +146,7 @@ def test_a_budget_follows_the_costs_that_a_function_reports(tmp_path):
         return [Reply("7", cost=0.25)] * len(prompts)
 
     model = Model("m", batch_function=engine, batch_size=2, price=(0, 0))
-    assert ask_all(tmp_path, model, questions(40), budget=1).usage["cost"] == 1
+    assert ask_all(tmp_path, model, questions(40), budget=1).usage.cost == 1
 
 
 def test_each_turn_of_a_conversation_is_one_batch(tmp_path):

@@ -82,11 +82,11 @@ def interrupted(directory, spec, server, scenario=None, **settings):
 def test_one_batch_at_half_the_price_fills_the_same_store(tmp_path, server, spec):
     session = batched(tmp_path, spec)
     assert (session.texts, server.sizes) == (ECHOES, [6])
-    assert (session.usage["calls"], session.usage["latency_median"]) == (6, None)
+    assert (session.usage.calls, session.usage.latency_median) == (6, None)
     assert ask_all(tmp_path, spec, questions(6), cache="only").texts == ECHOES
     with SimulatedModel(lambda body: {"content": "42", "usage": (10, 20)}) as live:
-        full = ask_all(tmp_path, replace(spec, api_base=live.url), questions(6)).usage["cost"]
-    assert session.usage["cost"] == pytest.approx(full / 2)
+        full = ask_all(tmp_path, replace(spec, api_base=live.url), questions(6)).usage.cost
+    assert session.usage.cost == pytest.approx(full / 2)
 
 
 TOOLS = [{"type": "function", "function": {"name": "add", "parameters": {"type": "object"}}}]
@@ -146,7 +146,7 @@ def test_a_run_that_is_killed_after_submission_submits_once(tmp_path, pytestconf
         process.kill()
     server.holding = False
     session = batched(tmp_path, spec)
-    assert (session.texts, session.usage["picked_up"], server.sizes) == (ECHOES, 6, [6])
+    assert (session.texts, session.usage.picked_up, server.sizes) == (ECHOES, 6, [6])
     batched(tmp_path, spec)
     assert server.sizes == [6, 6]  # that run ended well, so a fresh one is fresh
 
@@ -156,7 +156,7 @@ def test_an_open_batch_wins_over_an_older_reply(tmp_path, server, spec, settings
     server.reply = lambda body: "old"
     batched(tmp_path, spec)
     server.reply = prompt_of
-    assert interrupted(tmp_path, spec, server)["left_open"] == ["batch_1"]
+    assert interrupted(tmp_path, spec, server).left_open == ["batch_1"]
     assert ask_all(tmp_path, spec, questions(6), cache="reuse", **settings).texts == ECHOES
     assert server.sizes == [6, 6]
 
@@ -243,7 +243,7 @@ def test_a_refusal_stops_the_run_and_leaves_nothing_open(tmp_path, server, spec,
     server.faults["create"] = [fault]
     session = batched(tmp_path, spec)
     assert words in session.stopped
-    assert "left_open" not in session.usage
+    assert not session.usage.left_open
     assert batched(tmp_path, spec).texts == ECHOES
 
 
@@ -299,7 +299,7 @@ def test_the_budget_reserves_at_submission(tmp_path, server, spec, params):
     session = batched(tmp_path, replace(spec, price=(10, 20)), questions(40, **params), budget=0.9)
     assert "--llmmath-budget" in session.stopped
     assert 0.8 < sum(bill) <= 0.9
-    assert session.usage["cost"] == pytest.approx(sum(bill))
+    assert session.usage.cost == pytest.approx(sum(bill))
     assert session.replies
     assert not any(reply.truncated for reply in session.replies)
 

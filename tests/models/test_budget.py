@@ -9,7 +9,7 @@ from operator import mul
 import pytest
 
 from pytest_llmmath.errors import InputError, RunStopped
-from pytest_llmmath.models import catalog
+from pytest_llmmath.models import routes
 from pytest_llmmath.models.backends import route_of
 from pytest_llmmath.models.gateway import Gateway, GatewaySettings
 from pytest_llmmath.models.prices import estimate
@@ -64,9 +64,9 @@ def test_a_small_budget_is_used_up_and_the_run_resumes(tmp_path, lane, params):
         spec = spec_for(server.url, lane, price=PRICE)
         first = ask_all(tmp_path, spec, requests, budget=0.1)
         assert 0.08 < meter.bill <= 0.1
-        assert first.usage["cost"] == pytest.approx(meter.bill)
+        assert first.usage.cost == pytest.approx(meter.bill)
         second = ask_all(tmp_path, spec, requests, cache="reuse")
-    assert (len(second.replies), second.usage["reused"]) == (30, len(first.replies))
+    assert (len(second.replies), second.usage.reused) == (30, len(first.replies))
 
 
 def test_an_ample_budget_changes_no_request(tmp_path):
@@ -81,7 +81,7 @@ def test_a_reply_that_the_budget_s_cap_cut_off_is_kept_but_asked_again(tmp_path)
         spec = spec_for(server.url, model="unlisted", price=PRICE)
         session = ask_all(tmp_path, spec, [question()], budget=5)
     assert [body["max_tokens"] for body in server.requests] == [2048, 8192]
-    assert (session.replies[0].output_tokens, session.usage["calls"]) == (3000, 2)
+    assert (session.replies[0].output_tokens, session.usage.calls) == (3000, 2)
     assert ask_one(tmp_path, spec, question(max_tokens=2048), cache="only").truncated
     assert not ask_one(tmp_path, spec, cache="only").truncated
 
@@ -146,7 +146,7 @@ def test_a_count_of_zero_for_something_that_exists_is_no_count(tmp_path, usage):
     with SimulatedModel(lambda body: meter(body) | {"usage": usage}) as server:
         session = ask_all(tmp_path, spec_for(server.url), questions(99, max_tokens=100), budget=0.1)
     assert meter.bill <= 0.1
-    assert session.usage["cost"] is None
+    assert session.usage.cost is None
 
 
 def test_a_budget_of_nothing_sends_nothing_but_still_reuses(tmp_path):
@@ -165,7 +165,7 @@ def test_an_unknown_price_is_unknown_and_refuses_a_budget(tmp_path):
             Gateway(GatewaySettings(tmp_path, budget=1)).check(spec, {})
         assert isinstance(ask_one(tmp_path, spec, budget=1), RunStopped)
         assert not server.requests
-        assert ask_all(tmp_path, spec, [question()]).usage["cost"] is None
+        assert ask_all(tmp_path, spec, [question()]).usage.cost is None
     assert estimate(route_of(spec), question()).cost is None
 
 
@@ -174,10 +174,10 @@ def test_usage_adds_up_and_does_not_pass_a_part_off_as_the_cost(tmp_path):
         usage = ask_all(tmp_path, spec_for(server.url), questions(3)).usage
         server.reply = lambda body: {"usage": None if "0" in prompt_of(body) else (1, 1)}
         partly = ask_all(tmp_path, spec_for(server.url), questions(3)).usage
-    assert (usage["calls"], usage["input_tokens"], usage["output_tokens"]) == (3, 30, 60)
-    assert usage["cost"] == pytest.approx(3 * 0.0015)
-    assert 0 < usage["latency_median"] <= usage["latency_p95"]
-    assert (partly["cost"], partly["unmetered"]) == (None, 1)
+    assert (usage.calls, usage.input_tokens, usage.output_tokens) == (3, 30, 60)
+    assert usage.cost == pytest.approx(3 * 0.0015)
+    assert 0 < usage.latency_median <= usage.latency_p95
+    assert (partly.cost, partly.unmetered) == (None, 1)
 
 
 def billed(meter, **fields):
@@ -209,7 +209,7 @@ def billed(meter, **fields):
     ],
 )
 def test_a_budget_holds_at_every_service_tier(tmp_path, params, asked, served):
-    listed, tiers, bill = catalog.entry("openai", "gpt-5.4"), cycle(served), []
+    listed, tiers, bill = routes.list_entry("openai", "gpt-5.4"), cycle(served), []
 
     def tier(body, answer):
         name = next(tiers)
@@ -223,7 +223,7 @@ def test_a_budget_holds_at_every_service_tier(tmp_path, params, asked, served):
         spec = spec_for(server.url, model="gpt-5.4")
         session = ask_all(tmp_path, spec, requests, budget=0.2, concurrency=64)
     assert 0.18 < sum(bill) <= 0.2
-    assert session.usage["cost"] == pytest.approx(sum(bill))
+    assert session.usage.cost == pytest.approx(sum(bill))
 
 
 def test_a_budget_holds_at_the_cost_that_the_provider_reports(tmp_path):
@@ -235,7 +235,7 @@ def test_a_budget_holds_at_the_cost_that_the_provider_reports(tmp_path):
         spec = spec_for(server.url, price=PRICE)
         session = ask_all(tmp_path, spec, questions(99, max_tokens=200), budget=0.5)
     assert 0.4 < 3 * meter.bill <= 0.5
-    assert session.usage["cost"] == pytest.approx(3 * meter.bill)
+    assert session.usage.cost == pytest.approx(3 * meter.bill)
 
 
 @pytest.mark.parametrize("params", [{"max_tokens": 200}, {}], ids=["limit", "no limit"])
@@ -244,7 +244,7 @@ def test_a_router_that_is_listed_as_free_is_held_to_its_bills(tmp_path, monkeypa
         return {"cost": sum(map(mul, PRICE, answer["usage"])) / 1e6}
 
     free = {"input_cost_per_token": 0, "output_cost_per_token": 0}
-    monkeypatch.setattr(catalog, "entry", lambda provider, name: free)
+    monkeypatch.setattr(routes, "list_entry", lambda provider, name: free)
     meter = Meter(lengths=(150, 200))
     with SimulatedModel(billed(meter, usage=usage)) as server:
         session = ask_all(tmp_path, spec_for(server.url), questions(99, **params), budget=0.1)

@@ -53,7 +53,7 @@ def test_a_transient_fault_is_retried_by_one_loop_and_is_never_an_answer(tmp_pat
         assert len(server.requests) == 3
         session = ask_all(tmp_path, spec_for(server.url, lane), [question()], cache="reuse")
     assert session.texts == ["42"]
-    assert (session.usage["calls"], session.usage["retries"]) == (1, 1)
+    assert (session.usage.calls, session.usage.retries) == (1, 1)
 
 
 def test_a_finish_reason_of_error_is_read_behind_litellm_s_own_providers(tmp_path):
@@ -138,7 +138,7 @@ def test_a_restart_in_the_middle_of_a_run_is_ridden_out(tmp_path, lane, monkeypa
             spec = spec_for(server.url, lane)
             await gateway.ask(spec, question())
         waiting = asyncio.create_task(gateway.ask(spec, question()))
-        await until(lambda: gateway.usage()["m"]["retries"] > 3)
+        await until(lambda: gateway.usage()["m"].retries > 3)
         with SimulatedModel(lambda body: "back", port=server.port):
             return await waiting
 
@@ -156,7 +156,7 @@ def test_timeouts_are_retried_fewer_times(tmp_path):
         session = ask_all(tmp_path, spec_for(server.url), [question()], timeout=0.05)
     assert "--llmmath-timeout" in str(session.outcomes[0])
     assert "after 4 attempts" in str(session.outcomes[0])
-    assert session.usage["unconfirmed"] == 4
+    assert session.usage.unconfirmed == 4
 
 
 @pytest.mark.parametrize(("lane", "count"), [("direct", 2000), ("litellm", 60), ("anthropic", 60)])
@@ -173,7 +173,7 @@ def test_one_failure_in_five_changes_no_reply(tmp_path, lane, count):
     with SimulatedModel(unreliable) as server:
         session = ask_all(tmp_path, spec_for(server.url, lane), questions(count), concurrency=32)
     assert session.texts == [f"question {number}" for number in range(count)]
-    assert session.usage["retries"] == len(server.requests) - count > count / 10
+    assert session.usage.retries == len(server.requests) - count > count / 10
 
 
 def test_a_failed_handshake_stops_the_run_and_names_the_fix(tmp_path, lane):
@@ -240,7 +240,7 @@ def test_the_server_s_fingerprint_reaches_the_reply_and_the_store(tmp_path, open
 def test_a_500_after_some_work_is_charged_and_retried_twice(tmp_path, lane):
     with SimulatedModel(lambda body: faults.SERVER_ERROR, delay=0.45) as server:
         session = ask_all(tmp_path, spec_for(server.url, lane), [question()], stream="off")
-    assert (len(server.requests), session.usage["unconfirmed"]) == (3, 3)
+    assert (len(server.requests), session.usage.unconfirmed) == (3, 3)
 
 
 def over_the_context(body):

@@ -97,7 +97,7 @@ def test_closing_gives_up_after_the_grace_and_leaves_no_task(tmp_path, lane):
         outcomes = await asyncio.gather(*asks, return_exceptions=True)
         assert [type(outcome) for outcome in outcomes] == [RunStopped] * 3
         assert asyncio.all_tasks() == {asyncio.current_task()}
-        assert gateway.usage()["m"]["unconfirmed"] == 2
+        assert gateway.usage()["m"].unconfirmed == 2
 
     with SimulatedModel(delay=600) as server:
         drive(tmp_path, scenario, concurrency=2)

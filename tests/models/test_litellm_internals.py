@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 
 import pytest_llmmath
-from pytest_llmmath.models import catalog
+from pytest_llmmath.models import routes
 from pytest_llmmath.models.backends.litellm import _compat
 from tests.support.server import SimulatedModel
 
@@ -59,8 +59,8 @@ def test_its_own_options_are_told_from_a_model_s_parameters():
 
 
 def test_its_lists_of_models_and_providers_are_found():
-    assert catalog.entry("openai", "gpt-5.4")["input_cost_per_token"] > 0
-    assert catalog.entry("openai", "gpt-5-pro")["mode"] == "responses"
+    assert routes.list_entry("openai", "gpt-5.4")["input_cost_per_token"] > 0
+    assert routes.list_entry("openai", "gpt-5-pro")["mode"] == "responses"
     for name in ("provider_endpoints_support_backup.json", "llms/openai_like/providers.json"):
-        assert catalog._bundled(name)
-    assert {"hosted_vllm", "ollama_chat"} <= catalog.providers()
+        assert routes._bundled(name)
+    assert {"hosted_vllm", "ollama_chat"} <= routes._providers()

@@ -91,7 +91,7 @@ def test_a_server_killed_in_mid_stream_leaves_no_reply_to_grade(tmp_path, api):
         return gateway.usage()["m"]
 
     with LlamaServer() as server:
-        assert drive(tmp_path, scenario, retries=0)["unconfirmed"] == 1
+        assert drive(tmp_path, scenario, retries=0).unconfirmed == 1
     assert "no stored reply" in str(ask_one(tmp_path, smol(server, api), request, cache="only"))
 
 
@@ -101,7 +101,7 @@ def test_a_healthy_server_needs_no_retry(tmp_path, api, count):
     with LlamaServer() as server:
         settings = {"stream": "on", "concurrency": 1, "retries": 0}
         session = ask_all(tmp_path, smol(server, api), requests, **settings)
-    assert (len(session.replies), session.usage["retries"]) == (count, 0)
+    assert (len(session.replies), session.usage.retries) == (count, 0)
 
 
 def test_a_response_that_fills_the_context_is_cut_off(tmp_path):

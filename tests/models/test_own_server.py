@@ -53,7 +53,7 @@ def test_requests_that_crowd_each_other_out_are_sent_fewer_at_a_time(tmp_path, l
     with SimulatedModel(SharedContext(room)) as server:
         session = ask_all(tmp_path, spec_for(server.url, lane), questions(30))
     assert session.texts == ["42"] * 30
-    assert session.usage.get("unconfirmed", 0) == session.usage["retries"] < 30
+    assert session.usage.unconfirmed == session.usage.retries < 30
 
 
 def test_a_context_that_is_always_full_names_the_fix(tmp_path):

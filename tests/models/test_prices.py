@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from pytest_llmmath.models import catalog
+from pytest_llmmath.models import routes
 from pytest_llmmath.models.backends import route_of
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model
@@ -114,7 +114,7 @@ def test_each_provider_s_own_words_for_a_service():
         ("claude-opus-5", {"speed": "fast"}, 2),
     ],
 )
-@pytest.mark.skipif(not catalog.entry("openai", "gpt-5.6"), reason="an older list lacks them")
+@pytest.mark.skipif(not routes.list_entry("openai", "gpt-5.6"), reason="an older list lacks them")
 def test_the_bundled_list_has_the_services_under_the_names_that_are_read(model, params, factor):
     route = resolve(Model(model))
     standard = price_of(route, {}).cost(100, 100)
@@ -166,7 +166,7 @@ def test_off_peak_hours_follow_the_list(moment, is_cheap):
 def test_a_reply_in_the_cheap_hours_costs_less_and_reserves_the_full_price(tmp_path, monkeypatch):
     offer = {"hours_utc": "00:00-00:00", "output_cost_per_token": 0.25}
     listed = {"input_cost_per_token": 0, "output_cost_per_token": 1, "off_peak_pricing": offer}
-    monkeypatch.setattr(catalog, "entry", lambda provider, name: listed)
+    monkeypatch.setattr(routes, "list_entry", lambda provider, name: listed)
     with SimulatedModel(lambda body: {"content": "42", "usage": (1, 8)}) as server:
         spec, request = spec_for(server.url), question(max_tokens=8)
         assert ask_one(tmp_path, spec, request).cost == 2

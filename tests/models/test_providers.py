@@ -140,7 +140,7 @@ def test_a_failure_that_was_probably_billed_is_repeated_little(
 ):
     with SimulatedModel(lambda body: fault, delay=delay) as server:
         session = ask_all(tmp_path, spec_for(server.url), [question()], retries=retries)
-    assert len(server.requests) == session.usage["unconfirmed"] == attempts
+    assert len(server.requests) == session.usage.unconfirmed == attempts
 
 
 def test_connections_are_kept_alive(tmp_path, lane):

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from pytest_llmmath.models import gateway
-from pytest_llmmath.records import Usage
 from pytest_llmmath.reports.usage import usage_section
 from tests.support.gateway import ask_all, question, spec_for
 from tests.support.server import SimulatedModel, prompt_of
@@ -65,13 +64,13 @@ def test_replies_with_a_shared_seed_are_still_found_but_never_silently(
         released.setattr(gateway, "with_own_seed", lambda route, request: request)
         assert len(set(ask_all(tmp_path, spec, requests).texts)) == 1
     old = ask_all(tmp_path, spec, requests, cache=cache)
-    assert (old.usage["reused"], old.usage["shared_seed"], len(server.requests)) == (4, 3, 4)
-    assert "the same seed" in " ".join(usage_section({"m": Usage(**old.usage)}).parts[1:])
+    assert (old.usage.reused, old.usage.shared_seed, len(server.requests)) == (4, 3, 4)
+    assert "the same seed" in " ".join(usage_section({"m": old.usage}).parts[1:])
     paid = ask_all(tmp_path, spec, requests)
     new = ask_all(tmp_path, spec, requests, cache=cache)
     assert len(set(new.texts)) == 4
     assert new.texts == paid.texts
-    assert "shared_seed" not in new.usage
+    assert not new.usage.shared_seed
 
 
 SUITE = """

@@ -50,7 +50,7 @@ def test_fresh_appends_and_reuse_takes_the_newest(tmp_path, server, spec):
     newest = ask_one(tmp_path, spec)
     session = ask_all(tmp_path, spec, [question(), question("new")], cache="reuse")
     assert session.outcomes[0] == replace(newest, reused=True)
-    assert (session.usage["reused"], session.usage["calls"]) == (1, 1)
+    assert (session.usage.reused, session.usage.calls) == (1, 1)
     assert len(server.requests) == rows(tmp_path) == 3
 
 
@@ -126,12 +126,12 @@ def test_resuming_a_fresh_run_does_not_blend_in_older_weights(tmp_path, server, 
     server.reply = in_turn("new", "new", NO_QUOTA, "new", NO_QUOTA, "new")
     ask_all(tmp_path, spec, questions(6), concurrency=1)
     replayed = ask_all(tmp_path, spec, questions(6), cache="only")
-    assert len(replayed.usage["reused_runs"]) == 2
+    assert len(replayed.usage.reused_runs) == 2
     assert ask_all(tmp_path, spec, questions(6), cache="reuse", concurrency=1).stopped
     told = []
     resumed = ask_all(tmp_path, spec, questions(6), cache="reuse", notify=told.append)
     assert resumed.texts == ["new"] * 6
-    assert (resumed.usage["reused"], resumed.usage["passed_over"]) == (3, 3)
+    assert (resumed.usage.reused, resumed.usage.passed_over) == (3, 3)
     assert "finishing the fresh run" in told[0]
     assert not sql(tmp_path, "SELECT * FROM unfinished")
 
@@ -141,7 +141,7 @@ def test_a_stopped_run_that_replaced_nothing_leaves_reuse_alone(tmp_path, server
     ask_all(tmp_path, spec, questions(3))
     server.reply = in_turn(*answers)
     ask_all(tmp_path, spec, questions(3, seed=1), concurrency=1)
-    assert ask_all(tmp_path, spec, questions(3), cache="reuse").usage["reused"] == 3
+    assert ask_all(tmp_path, spec, questions(3), cache="reuse").usage.reused == 3
 
 
 CHILD = """
@@ -171,7 +171,7 @@ def test_a_kill_repeats_only_the_requests_in_flight(tmp_path, pytestconfig, serv
     server.reply = prompt_of
     session = ask_all(tmp_path, spec, questions(100, seed=0), cache="reuse")
     assert session.texts == [f"question {number}" for number in range(100)]
-    assert (session.usage["reused"], len(server.requests)) == (40, 108)
+    assert (session.usage.reused, len(server.requests)) == (40, 108)
 
 
 def test_several_processes_create_and_fill_one_store(tmp_path, pytestconfig, server):
@@ -256,7 +256,7 @@ async def scenario(gateway):
     for model in range(int(models)):
         spec = spec_for(url, model=f"model{model}")
         await asyncio.gather(*(gateway.ask(spec, request) for request in questions(200)))
-    print(gateway.usage()["m"].get("narrowed_to", "all"))
+    print(gateway.usage()["m"].narrowed_to or "all")
 
 drive(Path(directory), scenario, concurrency=200)
 """

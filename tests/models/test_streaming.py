@@ -93,7 +93,7 @@ def test_a_broken_stream_is_never_a_reply(tmp_path, protocol, fault):
     with SimulatedModel(in_turn(broken, "42")) as server:
         session = ask_all(tmp_path, protocol(server.url), [question()])
     assert session.texts == ["42"]
-    assert (session.usage["retries"], session.usage["unconfirmed"]) == (1, 1)
+    assert (session.usage.retries, session.usage.unconfirmed) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_long_replies_pass_a_gateway_that_cuts_after_half_a_second_of_silence(tm
         replies, usage = drive(tmp_path, scenario)
         assert [reply.text for reply in replies] == [LONG] * 12
         assert min(reply.seconds for reply in replies) > 4.5
-        assert [usage[kind]["retries"] for kind in kinds] == [0, 0, 0]
+        assert [usage[kind].retries for kind in kinds] == [0, 0, 0]
         error = ask_one(tmp_path, spec_for(proxy.url), stream="off")
     assert "after 3 attempts" in str(error)
 
@@ -261,7 +261,7 @@ def test_the_time_limit_is_on_silence(tmp_path, lane):
         session = ask_all(tmp_path, spec_for(server.url, lane), [question()], timeout=1)
     assert session.texts == [LONG]
     assert session.replies[0].seconds > 1
-    assert session.usage["unconfirmed"] >= 1
+    assert session.usage.unconfirmed >= 1
 
 
 def test_a_reply_without_end_is_ended_and_not_asked_again(tmp_path):
@@ -269,7 +269,7 @@ def test_a_reply_without_end_is_ended_and_not_asked_again(tmp_path):
     with SimulatedModel(lambda body: endless) as server:
         session = ask_all(tmp_path, spec_for(server.url), [question()], reply_timeout=0.3)
     assert "had not ended after 0.3 s" in str(session.outcomes[0])
-    assert (session.usage["retries"], session.usage["unconfirmed"]) == (0, 1)
+    assert (session.usage.retries, session.usage.unconfirmed) == (0, 1)
 
 
 def test_tokens_are_counted_while_they_arrive(tmp_path, protocol):
@@ -356,4 +356,4 @@ def test_a_throttle_inside_a_stream_is_waited_out_and_costs_nothing(
         spec = spec_for(server.url, lane, price=(1000, 1000))
         session = ask_all(tmp_path, spec, [question(max_tokens=100)], budget=0.3)
     assert session.texts == ["42"]
-    assert "unconfirmed" not in session.usage
+    assert not session.usage.unconfirmed

@@ -47,7 +47,9 @@ def check(spec, params):
 
 
 def backend_for(source, notify=None):
-    return LocalBackend(route_of(spec_of(source)), BackendOptions(600, 600, notify))
+    return LocalBackend(
+        route_of(spec_of(source)), BackendOptions(600, 600, notify or (lambda line: None))
+    )
 
 
 def replies(source, *requests, notify=None):

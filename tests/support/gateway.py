@@ -7,6 +7,7 @@ from pytest_llmmath.errors import LLMMathError
 from pytest_llmmath.models.chat import Reply, Request
 from pytest_llmmath.models.gateway import Gateway, GatewaySettings
 from pytest_llmmath.models.model import Model
+from pytest_llmmath.records import Usage
 
 LANES = {
     "direct": {"model": "gpt-4"},
@@ -68,7 +69,7 @@ class Session:
     """Each request's reply or error, and the gateway's account of them."""
 
     outcomes: list
-    usage: dict
+    usage: Usage
     stopped: str | None
 
     @property

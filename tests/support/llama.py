@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 
 from pytest_llmmath.models import hub
-from pytest_llmmath.models.local.folder import model_files
+from pytest_llmmath.models.hub import model_files
 from tests.support.embedded import SMALL
 from tests.support.server import unused_url
 

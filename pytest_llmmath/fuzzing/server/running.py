@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...files import write_whole
-from ...models import probes
 from ...models.backends import route_of
 from ...models.chat import Reply, Request
 from ...models.model import Model
+from ...models.routes import check_can_be_probed
 from .findings import ServerFault, ServerFaults
 from .probing import Ask
 from .saved import FaultFile
@@ -33,7 +33,7 @@ async def fuzz_server(
 ) -> ServerFaults:
     """Each fault is saved in `file` as soon as it is confirmed, so that Ctrl-C loses none."""
     route = route_of(model)
-    probes.check(route)
+    check_can_be_probed(route)
     if plan.accept and not file:
         raise InputError("accepted limits need a file to be kept in. Leave out file=None.")
     saved = FaultFile(file, model.name, lock) if file else None

@@ -1,22 +1,19 @@
 """The ways to reach a model.
 
-Each module here holds one subclass of `Backend`, which is found without being listed. It leaves
-the import of its client to `__init__`, which runs off the event loop.
+Each is a subclass of `Backend` in a module of its own, which is imported only once a model needs
+it. It leaves the import of its client to `__init__`, which runs off the event loop.
 """
 
 import os
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ...errors import InputError
 from ..chat import Reply, Request
-from ..model import VARIABLES, Model
+from ..model import FUNCTION_PREFIX, VARIABLES, Model
 from ..protocols.streams import Stream
 from ..routes import REMOTE, Capabilities, Route, remember_params, resolve
 from ..secrets import remember_environment
@@ -37,7 +34,7 @@ class BackendOptions:
 
     timeout: float
     reply_timeout: float
-    notify: Callable[[str], None] | None = None
+    notify: Callable[[str], None]
     given_limit: float | None = None
     arriving: set[Stream] = field(default_factory=set)
 
@@ -45,20 +42,17 @@ class BackendOptions:
 class Backend(ABC):
     """One way to reach one model. It makes a single attempt, and is used from one event loop.
 
+    The defaults here are those of a model on a server.
+
     Attributes:
         can: What it can do, so that no other code needs to know which backend it is.
         capacity: The most requests that it can work on now, or None for any number.
         time_limit: The seconds that one attempt may take, or None for no limit.
     """
 
-    can: ClassVar[Capabilities]
+    can: ClassVar[Capabilities] = REMOTE
     capacity: int | None = None
     time_limit: float | None = None
-
-    @classmethod
-    @abstractmethod
-    def serves(cls, spec: Model) -> bool:
-        """Whether this is the model's backend. Remote ones are asked last."""
 
     @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
@@ -79,9 +73,9 @@ class Backend(ABC):
         """Refuse a model that cannot be called, as far as that is known without a call."""
 
     @classmethod
-    def batch_size(cls, spec: Model) -> int | None:
-        """How many requests it wants at once, if not a share of the run's concurrency."""
-        return None
+    def batch_size(cls, spec: Model) -> int:
+        """How many requests it takes together, or 0 if it shares the run's concurrency."""
+        return 0
 
     @abstractmethod
     def __init__(self, route: Route, options: BackendOptions) -> None: ...
@@ -93,27 +87,46 @@ class Backend(ABC):
         """Release whatever it holds."""
 
 
-@cache
-def _backends() -> list[type[Backend]]:
-    modules = [import_module(f".{each.name}", __name__) for each in pkgutil.iter_modules(__path__)]
-    found = [
-        each
-        for module in modules
-        for each in vars(module).values()
-        if isinstance(each, type) and issubclass(each, Backend)
-        if each.__module__ == module.__name__
-    ]
-    return sorted(found, key=lambda backend: backend.can.is_remote)
+def _kind_of(spec: Model) -> type[Backend]:
+    """The class whose declarations hold for the model. A new backend gets its case here.
+
+    For every server it is `Backend` itself, since only a route tells which client calls it, and a
+    model may be too incomplete to have one.
+    """
+    if spec.batch_function is not None or spec.batch_size is not None:
+        from .batch_function import BatchFunctionBackend
+
+        return BatchFunctionBackend
+    if spec.function is not None or spec.model.startswith(FUNCTION_PREFIX):
+        from .function import FunctionBackend
+
+        return FunctionBackend
+    if spec.model.partition("/")[0] == "local":
+        from .local import LocalBackend
+
+        return LocalBackend
+    return Backend
 
 
-def backend_of(spec: Model) -> type[Backend]:
-    return next(backend for backend in _backends() if backend.serves(spec))
+def backend_of(route: Route) -> type[Backend]:
+    """The backend that makes the calls."""
+    if not route.can.is_remote:
+        return _kind_of(route.spec)
+    if route.is_direct:
+        from .direct import DirectBackend
+
+        return DirectBackend
+    from .litellm import LiteLLMBackend
+
+    return LiteLLMBackend
+
+
+def bind_model(spec: Model, folder: Path) -> Model:
+    return _kind_of(spec).bind(spec, folder)
 
 
 def capabilities_of(spec: Model) -> Capabilities:
-    """What its backend can do. That needs no route, which a model may be too incomplete for."""
-    in_process = (each for each in _backends() if not each.can.is_remote and each.serves(spec))
-    return next((each.can for each in in_process), REMOTE)
+    return _kind_of(spec).can
 
 
 def is_stored(spec: Model) -> bool:
@@ -122,15 +135,14 @@ def is_stored(spec: Model) -> bool:
 
 
 def batch_size_of(spec: Model) -> int:
-    """How many requests the model takes together, or 0 if it takes them one by one."""
-    return 0 if capabilities_of(spec).is_remote else backend_of(spec).batch_size(spec) or 0
+    return _kind_of(spec).batch_size(spec)
 
 
 def route_of(spec: Model) -> Route:
     """Find a model's route, and learn the credentials on it. No client is imported."""
     remember_environment()
     remember_params(spec, spec.params)
-    backend = backend_of(spec)
+    backend = _kind_of(spec)
     if not backend.can.is_remote and spec.api not in (None, "chat"):
         raise InputError(f"{spec.name} runs in this process, so it has no api. Leave that out.")
     return replace(backend.route(spec), can=backend.can)

@@ -18,8 +18,8 @@ from ..chat import Reply, Request
 from ..faults import Fault, Kind
 from ..model import Model
 from ..routes import Capabilities, Route
-from . import Backend, BackendOptions
-from .function import as_reply, crashed, imported, prompt_of
+from . import BackendOptions
+from .function import FunctionBackend, as_reply, crashed, imported, prompt_of
 
 DEFAULT_SIZE = 1024
 # A batch that is not full waits until no request has come for a hundredth of the last one's time,
@@ -36,24 +36,16 @@ class Forwarder(ABC):
     async def __call__(self, requests: Sequence[Request]) -> Outcomes: ...
 
 
-class BatchFunctionBackend(Backend):
+class BatchFunctionBackend(FunctionBackend):
     """Gathers the requests that wait, and gives them to the function together."""
 
     can = Capabilities(is_user_code=True, fails_together=True)
-
-    @classmethod
-    def serves(cls, spec: Model) -> bool:
-        return spec.batch_function is not None or spec.batch_size is not None
 
     @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
         if spec.batch_function is not None:
             return spec
         return replace(spec, batch_function=imported(spec.model, folder))
-
-    @classmethod
-    def route(cls, spec: Model) -> Route:
-        return Route(spec, "function", spec.model, address=f"the function of {spec.name}")
 
     @classmethod
     def batch_size(cls, spec: Model) -> int:

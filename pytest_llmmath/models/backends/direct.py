@@ -2,48 +2,37 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from yarl import URL
 
 from ..._version import __version__
-from ...errors import InputError
 from ..chat import Reply, Request
 from ..faults import Fault, Kind, decode
-from ..model import Model
 from ..protocols import (
-    APIS,
     account_headers,
+    api_named,
     base_url,
     read_response,
     request_body,
     request_headers,
 )
 from ..protocols.streams import Bounds, first_words, read_whole, receive
-from ..routes import REMOTE, Route, check_key, resolve
+from ..routes import Route, check_key
 from . import Backend, BackendOptions
 
 
 class DirectBackend(Backend):
-    can = REMOTE
-
-    @classmethod
-    def serves(cls, spec: Model) -> bool:
-        with suppress(InputError):  # `route` reports a model that has none
-            return resolve(spec).is_direct
-        return False
-
     @classmethod
     def check(cls, route: Route, params: Mapping[str, Any]) -> None:
         check_key(route, params)
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
-        from ..connections import Connections
+        from .connections import Connections
 
         self.time_limit = options.reply_timeout
-        self._route, self._options, self._api = route, options, APIS[route.api]
+        self._route, self._options, self._api = route, options, api_named(route.api)
         self._connections = Connections(route, options.timeout)
         base = URL(base_url(route))
         self._url = base.with_path(base.path.rstrip("/") + self._api.PATH, keep_query=True)

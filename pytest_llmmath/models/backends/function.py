@@ -75,11 +75,6 @@ class FunctionBackend(Backend):
     can = Capabilities(is_user_code=True)
 
     @classmethod
-    def serves(cls, spec: Model) -> bool:
-        is_named = spec.model.startswith(FUNCTION_PREFIX) and not spec.batch_size
-        return spec.function is not None or (is_named and spec.batch_function is None)
-
-    @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
         return replace(spec, function=spec.function or imported(spec.model, folder))
 

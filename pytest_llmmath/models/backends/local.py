@@ -13,9 +13,7 @@ from ...errors import LLMMathError, RunStopped, require
 from ...text import one_line
 from .. import hub
 from ..chat import Reply, Request
-from ..local import source_of
-from ..local.folder import model_files
-from ..local.params import MOST_ROWS, read_params
+from ..local import MOST_ROWS, architecture_of, read_params, source_of
 from ..model import Model
 from ..routes import Capabilities, Route
 from . import Backend, BackendOptions
@@ -37,11 +35,6 @@ class LocalBackend(Backend):
     capacity = MOST_ROWS
 
     @classmethod
-    def serves(cls, spec: Model) -> bool:
-        has_function = spec.function is not None or spec.batch_function is not None
-        return not has_function and spec.model.partition("/")[0] == "local"
-
-    @classmethod
     def route(cls, spec: Model) -> Route:
         return Route(spec, "local", spec.model.partition("/")[2])
 
@@ -50,9 +43,7 @@ class LocalBackend(Backend):
         """Raise for whatever is wrong and can be known without a download."""
         require("local", "the embedded model", *_MODULES)
         read_params({**route.spec.params, **params})
-        if folder := hub.find(source_of(route.spec.model), model_files):
-            from ..local.decoder import architecture_of
-
+        if folder := hub.find(source_of(route.spec.model), hub.model_files):
             architecture_of(folder)
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
@@ -111,15 +102,14 @@ class LocalBackend(Backend):
             )
 
     def _load(self) -> "DecodingBatch":
-        require("local", "the embedded model", *_MODULES)
         from ..local.chat_format import ChatFormat
         from ..local.decoder import load_decoder
         from ..local.generation import DecodingBatch
 
-        folder = hub.fetch(source_of(self._spec.model), model_files, self._notify)
+        folder = hub.fetch(source_of(self._spec.model), hub.model_files, self._notify)
         self._downloaded = True
         chat = ChatFormat(folder)
-        return DecodingBatch(load_decoder(folder, self._notify or (lambda line: None)), chat)
+        return DecodingBatch(load_decoder(folder, self._notify), chat)
 
     def _serve(self, batch: "DecodingBatch") -> None:
         while True:

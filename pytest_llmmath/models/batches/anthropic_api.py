@@ -2,18 +2,18 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import anthropic
 
-from ..backends.litellm import _compat, anthropic_body, read_anthropic
-from ..budget import capped
+from ..backends.litellm import _compat, read_translated
 from ..chat import Reply, Request
-from ..faults import Fault
-from ..protocols import body_fields, read_response
+from ..faults import Fault, Kind, excerpt, rejected_parameter
+from ..protocols import CLIENT_OPTIONS, body_fields, prepared, read_response
 from ..routes import Route
+from . import BatchAPI, Undecided, outcome, unanswered
 from .ledger import Batch
-from .provider import BatchAPI, Undecided, outcome, unanswered
 
 _URL = "https://api.anthropic.com"
 _CLOCK_SLACK = 3600
@@ -35,7 +35,7 @@ class AnthropicBatches(BatchAPI):
         self._batches = self.client.messages.batches
 
     def entry(self, request: Request) -> dict[str, Any]:
-        return {"params": anthropic_body(self.route, request)}
+        return {"params": _body(self.route, request)}
 
     async def create(self, token: str, lines: Sequence[str]) -> str:
         with self.calling(submits=True):
@@ -71,26 +71,50 @@ class AnthropicBatches(BatchAPI):
 
     async def results(
         self, batch: Batch, notify: Callable[[str], None]
-    ) -> dict[str, Reply | Fault] | None:
+    ) -> dict[int, Reply | Fault] | None:
         with self.calling(batch):
             state = await self._batches.retrieve(batch.id)
             if state.processing_status != "ended":
                 notify(f"waiting for batch {batch.id} of {batch.size:,}")  # its counts stay at 0
                 return None
             lines = await self._lines(batch.id)
-        results: dict[str, Reply | Fault] = {}
-        for number, member in batch.members.items():
-            line = lines.get(batch.custom_id(number), {"type": "missing"})
-            results[batch.custom_id(number)] = self._read(line, capped(member.request, member.cap))
-        return results
+        return {
+            number: self._read(lines.get(batch.custom_id(number), {"type": "missing"}), member.sent)
+            for number, member in batch.members.items()
+        }
 
     def _read(self, line: Mapping[str, Any], request: Request) -> Reply | Fault:
         sent = body_fields(request.params)
         if line.get("type") == "succeeded":
-            return outcome(read_anthropic, self.route, line.get("message"), sent)
+            return outcome(_reply, self.route, line.get("message"), sent)
         if line.get("type") == "errored" and line.get("error"):
             fault = outcome(read_response, self.route, 200, line["error"], {}, sent)
             if isinstance(fault, Fault):
                 fault.billed = False  # as Anthropic bills only the requests that succeed
                 return fault
         return unanswered(f"the request is {line.get('type')}")
+
+
+def _body(route: Route, request: Request) -> dict[str, Any]:
+    """What litellm would send to Anthropic outside a batch."""
+    request = prepared(request)
+    params = {
+        name: value
+        for name, value in request.params.items()
+        if name not in CLIENT_OPTIONS and value is not None
+    }
+    messages = [dict(message) for message in request.messages]
+    try:
+        return _compat.to_anthropic(route.model, deepcopy(messages), deepcopy(params))
+    except Exception as error:
+        said = excerpt(str(error).partition("To drop")[0])
+        raise rejected_parameter(", ".join(n for n in params if n in said), said) from None
+
+
+def _reply(route: Route, message: Any, sent: Mapping[str, Any]) -> Reply:
+    """What litellm would make of Anthropic's message outside a batch."""
+    try:
+        response = _compat.from_anthropic(deepcopy(message))
+    except Exception:
+        raise Fault(Kind.FLAKY, f"that is no message ({excerpt(message)})", billed=True) from None
+    return read_translated(route, response, message, {}, sent)

@@ -11,15 +11,15 @@ from typing import Any
 from ...errors import GaveUp, LLMMathError, RunStopped
 from ...text import counted
 from .. import prices
-from ..budget import Reservation, capped, reached_a_limit
+from ..budget import Reservation, reached_a_limit
 from ..chat import Reply, Request
 from ..database import StoreError
 from ..dispatch import Dispatcher, ModelQueue
 from ..faults import Fault, Kind
+from ..routes import Route
 from ..store import Slot, Store, Stored, iso_time, slot_of
-from . import batch_api
+from . import BatchAPI, QueueFull, Undecided, check_batch_api
 from .ledger import Batch, Ledger, Member
-from .provider import BatchAPI, QueueFull, Undecided
 
 # A round is taken to be whole once no request has come for this long.
 QUIET_SECONDS = 1.0
@@ -45,6 +45,18 @@ class _OpenBatch:
     jobs: dict[int, _BatchedRequest] = field(default_factory=dict)
     since: float = field(default_factory=time.monotonic)
     due: float = 0.0
+
+
+def _batch_api(route: Route, params: Mapping[str, Any]) -> BatchAPI:
+    """The SDKs take seconds to import, so call this off the event loop."""
+    check_batch_api(route)
+    if route.speaks_openai:
+        from .openai_api import OpenAIBatches
+
+        return OpenAIBatches(route, params)
+    from .anthropic_api import AnthropicBatches
+
+    return AnthropicBatches(route, params)
 
 
 class Batcher:
@@ -116,7 +128,7 @@ class Batcher:
             if batch not in self._watched:
                 self._notify(f"picking up the batch submitted at {iso_time(batch.submitted)}")
             self._watched.setdefault(batch, _OpenBatch()).jobs[number] = job
-            self._queue.usage.picked_up += 1
+            self._queue.account.picked_up += 1
             if self._budget:
                 job.hold = self._budget.adopt(self._route, request, batch.members[number].cap)
         else:
@@ -144,7 +156,7 @@ class Batcher:
 
     async def _serve(self) -> None:
         try:
-            self._api = self._api or await asyncio.to_thread(batch_api, self._route, self._params)
+            self._api = self._api or await asyncio.to_thread(_batch_api, self._route, self._params)
             while (self._waiting or self._watched) and not self._stopped:
                 arrivals = self._arrivals
                 if self._watched:  # a notice is shown only for a moment, and polls are far apart
@@ -186,7 +198,7 @@ class Batcher:
         members = [Member(j.slot, j.request, j.hold.cap if j.hold else None) for j in jobs]
         batch = Batch(self._store.run)
         watch = self._watched[batch] = _OpenBatch(dict(enumerate(jobs)))
-        sent = [(batch.custom_id(n), capped(m.request, m.cap)) for n, m in enumerate(members)]
+        sent = [(batch.custom_id(n), m.sent) for n, m in enumerate(members)]
         async with self._sending:
             lines = await asyncio.to_thread(api.lines, sent)
             self._requeue(watch.jobs.pop(number) for number in range(len(lines), len(jobs)))
@@ -206,7 +218,7 @@ class Batcher:
                     self._forget(batch)
                 raise
             self._ledger.save(batch)
-        self._queue.usage.batches += 1
+        self._queue.account.batches += 1
         held_back = f"; {len(self._waiting):,} wait for a later one" if self._waiting else ""
         self._notify(f"submitted batch {batch.id} of {counted(batch.size, 'request')}{held_back}")
         return True
@@ -262,15 +274,14 @@ class Batcher:
         self._paused_until = time.monotonic() + pause
         self._notify(f"{problem}; trying {self._queue_limit:,} at a time in {pause:,.0f} s")
 
-    def _collect(self, batch: Batch, results: Mapping[str, Reply | Fault]) -> None:
+    def _collect(self, batch: Batch, results: Mapping[int, Reply | Fault]) -> None:
         replies, faults = {}, {}
-        for number, member in batch.members.items():
-            result = results[batch.custom_id(number)]
+        for number, result in results.items():
             if isinstance(result, Fault):
                 faults[number] = result
             else:
                 reply = replace(result, billing={**result.billing, **prices.IN_BATCH})
-                cost = prices.cost_of(self._route, member.request, reply)
+                cost = prices.cost_of(self._route, batch.members[number].request, reply)
                 replies[number] = replace(reply, cost=cost)
         is_cut = partial(self._budget.is_cut_off, self._route) if self._budget else reached_a_limit
         cut_off = {n for n, reply in replies.items() if is_cut(reply, batch.members[n].cap)}
@@ -295,12 +306,12 @@ class Batcher:
                 member = batch.members[number]
                 request, slot = member.request, member.slot
                 if number in cut_off:  # it answers only the request with that limit
-                    request = capped(request, member.cap)
+                    request = member.sent
                     slot = slot_of(self._route, request, slot.occurrence)
                 self._store.add(self._route, request, reply, slot, batch.run)
 
     def _answered(self, job: _BatchedRequest, reply: Reply, cut_off: bool) -> None:
-        self._queue.usage.paid(reply, timed=False)
+        self._queue.account.paid(reply, timed=False)
         if self._budget and job.hold:
             self._budget.charge(self._route, job.hold, reply)
         if cut_off:
@@ -310,7 +321,7 @@ class Batcher:
 
     def _failed(self, job: _BatchedRequest, fault: Fault) -> None:
         self._release(job, billed=fault.billed)
-        self._queue.usage.unconfirmed += fault.billed
+        self._queue.account.unconfirmed += fault.billed
         message = fault.sentence(self._route.spec.name)
         if fault.kind is Kind.FATAL:
             self._dispatcher.give_up_on(self._queue, message)
@@ -341,7 +352,7 @@ class Batcher:
         for job in [*self._waiting, *left]:
             if not job.outcome.done():
                 job.outcome.set_exception(RunStopped(self._stopped or "the run was closed."))
-        self._queue.usage.left_open += [
+        self._queue.account.left_open += [
             batch.id or "(unconfirmed)" for batch in self._watched if batch.size
         ]
         self._waiting.clear()

@@ -12,8 +12,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from ..budget import capped
 from ..chat import Request
+from ..database import Database
 from ..routes import Route
 from ..secrets import hide_known
 from ..store import Slot, Store, names_of, request_text
@@ -52,6 +55,10 @@ class Member:
     request: Request
     cap: int | None = None
 
+    @property
+    def sent(self) -> Request:
+        return capped(self.request, self.cap)
+
 
 @dataclass(eq=False)
 class Batch:
@@ -75,7 +82,7 @@ class Batch:
         return f"{self.token}-{number}"
 
 
-def has_batches(database: sqlite3.Connection) -> bool:
+def _has_batches(database: sqlite3.Connection) -> bool:
     return bool(database.execute("SELECT 1 FROM sqlite_master WHERE name = 'batched'").fetchall())
 
 
@@ -88,7 +95,7 @@ class Ledger:
     def load(self) -> list[Batch]:
         """Those that are on record, oldest first."""
         with self._database.connection() as database:
-            if not has_batches(database):
+            if not _has_batches(database):
                 return []
             rows = database.execute(
                 "SELECT run, size, token, stored, id, collected FROM batches "
@@ -151,3 +158,28 @@ def _members(database: sqlite3.Connection, token: str) -> dict[int, Member]:
         number: Member(Slot(*slot), Request(**json.loads(request)), cap)
         for number, cap, request, *slot in rows
     }
+
+
+class UncollectedBatch(NamedTuple):
+    """A batch whose replies no run has stored. `id` is our token if the provider's was lost."""
+
+    id: str
+    name: str
+    submitted: float
+    requests: int
+
+
+def uncollected_batches(store: Database) -> list[UncollectedBatch]:
+    query = """
+        SELECT coalesce(id, token), name, stored, size FROM batches
+        WHERE NOT collected ORDER BY stored"""
+    with store.connection() as database:
+        rows = database.execute(query).fetchall() if _has_batches(database) else []
+    return [UncollectedBatch(*row) for row in rows]
+
+
+def forget_batch(store: Database, identifier: str) -> None:
+    """Let later runs ask its requests anew. The provider is not told."""
+    with store.transaction() as database:
+        database.execute("DELETE FROM batches WHERE coalesce(id, token) = ?", [identifier])
+        database.execute("DELETE FROM batched WHERE token NOT IN (SELECT token FROM batches)")

@@ -6,19 +6,18 @@ from typing import Any
 
 import openai
 
-from ..budget import capped
 from ..chat import Reply, Request
 from ..faults import Fault, decode
 from ..protocols import (
-    APIS,
+    api_named,
     base_url,
     read_response,
     request_body,
     sdk_account_headers,
 )
 from ..routes import Route
+from . import BatchAPI, QueueFull, outcome, unanswered
 from .ledger import Batch
-from .provider import BatchAPI, QueueFull, outcome, unanswered
 
 _ENDED = ("completed", "expired", "cancelled", "failed")
 _LABEL = "llmmath"
@@ -33,7 +32,7 @@ class OpenAIBatches(BatchAPI):
     def __init__(self, route: Route, params: Mapping[str, Any]) -> None:
         super().__init__(route, params)
         self._api = route.api_for(params)
-        self._path = f"/v1{APIS[self._api].PATH}"
+        self._path = f"/v1{api_named(self._api).PATH}"
         options = self.client_options()
         options["default_headers"] = sdk_account_headers(route) | options["default_headers"]
         self.client = openai.AsyncOpenAI(
@@ -82,7 +81,7 @@ class OpenAIBatches(BatchAPI):
 
     async def results(
         self, batch: Batch, notify: Callable[[str], None]
-    ) -> dict[str, Reply | Fault] | None:
+    ) -> dict[int, Reply | Fault] | None:
         with self.calling(batch):
             state = await self.client.batches.retrieve(batch.id)
             if state.status not in _ENDED:
@@ -98,11 +97,12 @@ class OpenAIBatches(BatchAPI):
         lines = (decode(line) for content in files for line in content.splitlines())
         by_id = {line.get("custom_id"): line for line in lines if isinstance(line, dict)}
         missing = unanswered(errors[0].message if errors else f"its status is {state.status}")
-        results: dict[str, Reply | Fault] = {}
-        for number, member in batch.members.items():
-            line, request = by_id.get(batch.custom_id(number)), capped(member.request, member.cap)
-            results[batch.custom_id(number)] = self._read(line, request) if line else missing
-        return results
+        return {
+            number: self._read(line, member.sent)
+            if (line := by_id.get(batch.custom_id(number)))
+            else missing
+            for number, member in batch.members.items()
+        }
 
     def _read(self, line: Mapping[str, Any], request: Request) -> Reply | Fault:
         response, error = line.get("response"), line.get("error")

@@ -1,23 +1,34 @@
-"""Run a model one token at a time, over rows that come and go."""
+"""Run a model one token at a time, over rows that come and go.
 
+On ONNX Runtime that needs the model as a graph, which is built once for all projects and processes.
+It is built again when the weights or the configuration change, and dropped once they are gone.
+"""
+
+import hashlib
 import math
 import mmap
 import os
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from filelock import FileLock
 
-from ...errors import InputError, require
-from ..hub import Notify, damaged, read_json
-from .architecture import Architecture, Unsupported, read_architecture
-from .graph_cache import load_graph
-from .params import MOST_ROWS
-from .runtime import Floats
+from ...errors import InputError
+from ..hub import Notify, cache_directory, weight_paths
+from . import MOST_ROWS, Architecture, architecture_of
+from .runtime import Floats, open_session
 
 _CACHE_BYTES = 2 * 2**30
 _CHUNK = 256
+GRAPH_VERSION = 1
+"""Raise this with any change to what `graph` writes."""
+
+_PROBE = "probe.onnx"
+_SOURCE = "source"
 
 
 class Decoder(Protocol):
@@ -138,21 +149,78 @@ def load_decoder(folder: Path, notify: Notify) -> Decoder:
     return OnnxDecoder(load_graph(folder, shape, exact=_exact(), notify=notify), shape)
 
 
-def architecture_of(folder: Path) -> Architecture | None:
-    """None for a model that needs transformers, provided that it is installed."""
-    path = folder / "config.json"
-    config = read_json(path)
-    try:
-        return read_architecture(config)
-    except Unsupported as feature:
-        require("finetune", f"a local model with {feature}", "torch", "transformers")
-        return None
-    except (KeyError, TypeError, ValueError, ZeroDivisionError) as error:
-        raise damaged(path, f"a setting is missing or wrong: {error}") from None
-
-
 def _exact() -> bool:
     precision = os.environ.get("LLMMATH_PRECISION") or "int8"
     if precision not in ("int8", "fp32"):
         raise InputError(f"LLMMATH_PRECISION must be int8 or fp32, not {precision!r}.")
     return precision == "fp32"
+
+
+def load_graph(folder: Path, shape: Architecture, *, exact: bool, notify: Notify) -> Any:
+    """A session for the model in `folder`. Its graph replaces any of the folder's older ones."""
+    source = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    home = cache_directory() / "graphs" / f"{source}-{'fp32' if exact else 'int8'}-{GRAPH_VERSION}"
+    path = home / _fingerprint(folder) / "model.onnx"
+    try:
+        home.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            _drop_orphans(home.parent)
+        with FileLock(home.with_suffix(".lock")):
+            if path.exists():
+                try:
+                    return _open(path)
+                except InputError:
+                    pass  # damaged, so build it again
+            notify("converting the model for ONNX Runtime (first use only)")
+            _build(folder, shape, path, exact)
+            return _open(path)
+    except OSError as error:
+        raise InputError(
+            f"cannot keep the converted model in {home.parent}: {error.strerror}. "
+            "Free some space, or set LLMMATH_MODEL_CACHE to another folder."
+        ) from None
+
+
+def _fingerprint(folder: Path) -> str:
+    """Changes whenever the configuration or a weight file is written or replaced.
+
+    Hashing the weights would cost seconds on every run. The change time is among the facts
+    because a copy can keep the size and the modification time, but not that.
+    """
+    digest = hashlib.sha256((folder / "config.json").read_bytes())
+    for path in weight_paths(folder):
+        stat = path.stat()
+        digest.update(repr((path.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)).encode())
+    return digest.hexdigest()[:16]
+
+
+def _open(path: Path) -> Any:
+    # Sums of 8-bit products saturate on x86 processors that lack VNNI. Trying one tells.
+    probe = open_session(path.with_name(_PROBE))
+    (error,) = probe.run(None, {"rows": np.full(probe.get_inputs()[0].shape, 255, np.uint8)})
+    return open_session(path, avoid_overflow=bool(error.any()))
+
+
+def _build(folder: Path, shape: Architecture, path: Path, exact: bool) -> None:
+    from .graph import write_graph, write_probe
+
+    home = path.parents[1]
+    shutil.rmtree(home, ignore_errors=True)
+    scratch = home / "unfinished"
+    scratch.mkdir(parents=True, exist_ok=True)
+    (home / _SOURCE).write_bytes(os.fsencode(folder))
+    try:
+        write_graph(folder, shape, scratch / path.name, exact=exact)
+        write_probe(scratch / _PROBE)
+        scratch.rename(path.parent)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _drop_orphans(graphs: Path) -> None:
+    """Free the space of graphs whose model is gone, as fine-tuning trials leave them."""
+    for source in graphs.glob(f"*/{_SOURCE}"):
+        # A graph that another process holds is passed over: Timeout is an OSError.
+        with suppress(OSError), FileLock(source.parent.with_suffix(".lock"), timeout=0):
+            if not os.path.exists(source.read_bytes()):
+                shutil.rmtree(source.parent)

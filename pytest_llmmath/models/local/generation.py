@@ -12,13 +12,13 @@ import numpy as np
 
 from ...errors import LLMMathError, ProviderError
 from ..chat import Reply, Request
+from . import SamplingParams, read_params
 from .chat_format import RESULT, ChatFormat, split_calls
 from .decoder import Decoder
-from .params import Params, read_params
 from .runtime import Floats
 
 
-def choose_token(logits: Floats, params: Params, chance: float) -> int:
+def choose_token(logits: Floats, params: SamplingParams, chance: float) -> int:
     """The token at `chance`, from 0 to 1, in the distribution that `params` leave."""
     best = int(logits.argmax())
     if not np.isfinite(logits[best]):

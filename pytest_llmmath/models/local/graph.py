@@ -18,9 +18,8 @@ from onnx import TensorProto, helper
 from safetensors import SafetensorError, safe_open
 
 from ...errors import InputError
-from ..hub import damaged
-from .architecture import Architecture
-from .folder import weight_paths
+from ..hub import damaged, weight_paths
+from . import Architecture
 from .runtime import Floats
 
 _MICROSOFT = "com.microsoft"

@@ -5,8 +5,9 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 from urllib.parse import unquote, urlsplit
 
 from ..chat import Message, Reply, Request
@@ -14,10 +15,10 @@ from ..faults import Fault, Kind, classify, decode, excerpt
 from ..params import flattened, with_token_limit
 from ..routes import OPENAI_URL, Route, without_api_path
 from ..secrets import remember
-from . import chat_api, completions_api, responses_api, streams
+from .streams import Stream
 
 CONNECT_SECONDS = 5.0
-ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
+_ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
 CLIENT_OPTIONS = ("api_key", "extra_headers", "extra_query")
 _CONVERSATION = ("model", "messages", "prompt", "input")
 # Its request has no such fields, and it reads past them without an error.
@@ -36,7 +37,7 @@ class Api(Protocol):
     NAME: str
 
     @property
-    def new_stream(self) -> Callable[[], streams.Stream]: ...
+    def new_stream(self) -> Callable[[], Stream]: ...
 
     def body(
         self, route: Route, messages: Sequence[Message], fields: dict[str, Any]
@@ -45,18 +46,17 @@ class Api(Protocol):
     def read(self, response: Mapping[str, Any], sent: Mapping[str, Any]) -> Reply: ...
 
 
-APIS: Mapping[str, Api] = {
-    "chat": chat_api,
-    "completions": completions_api,
-    "responses": responses_api,
-}
+@cache
+def api_named(name: str) -> Api:
+    """The protocol ``chat``, ``completions`` or ``responses``. Most runs load only the first."""
+    return cast(Api, import_module(f".{name}_api", __name__))
 
 
 def request_body(route: Route, request: Request, api: str) -> dict[str, Any]:
-    """The JSON to send to ``APIS[api].PATH``. `Route.api_for` says which `api` a request needs."""
+    """The JSON to send to the `api`. `Route.api_for` says which `api` a request needs."""
     request = prepared(request, completion_tokens=route.says_completion_tokens)
     fields = body_fields(request.params)
-    return {"model": route.model, **APIS[api].body(route, request.messages, fields)}
+    return {"model": route.model, **api_named(api).body(route, request.messages, fields)}
 
 
 def body_fields(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,13 +117,13 @@ def request_headers(route: Route, params: Mapping[str, Any]) -> dict[str, str]:
 
 def account_headers(route: Route) -> dict[str, str]:
     """The organisation and the project that OPENAI_API_KEY is to be billed to."""
-    values = {header: route.spec.getenv(name) for name, header in ACCOUNT_HEADERS.items()}
+    values = {header: route.spec.getenv(name) for name, header in _ACCOUNT_HEADERS.items()}
     return {header: value for header, value in values.items() if value}
 
 
 def sdk_account_headers(route: Route) -> dict[str, Any]:
     """The SDK would name the account in this process's variables, even beside another key."""
-    omitted = dict.fromkeys(ACCOUNT_HEADERS.values(), import_module("openai").Omit())
+    omitted = dict.fromkeys(_ACCOUNT_HEADERS.values(), import_module("openai").Omit())
     return omitted if route.spec.key_env else omitted | account_headers(route)
 
 
@@ -143,9 +143,9 @@ def read_response(
     try:
         if api != "responses" and body["choices"][0].get("error"):
             raise classify(route, status, body["choices"][0], headers, _parameters(sent))
-        reply = APIS[api].read(body, sent)
+        reply = api_named(api).read(body, sent)
     except (LookupError, TypeError, AttributeError):
-        problem = f"the response is not a {APIS[api].NAME} ({excerpt(body)})"
+        problem = f"the response is not a {api_named(api).NAME} ({excerpt(body)})"
         raise Fault(Kind.FLAKY, problem, billed=True) from None
     if reply.finish_reason == "error":
         raise Fault(Kind.FLAKY, "the provider ended the reply with an error", billed=True)

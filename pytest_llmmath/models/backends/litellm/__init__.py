@@ -15,10 +15,8 @@ from ....notes import Option
 from ....records import CUT_OFF, FILTERED
 from ...chat import Reply, Request
 from ...faults import Fault, Kind, classify, excerpt, rejected_parameter
-from ...model import Model
 from ...params import TOKEN_LIMITS
 from ...protocols import (
-    CLIENT_OPTIONS,
     base_url,
     body_fields,
     prepared,
@@ -29,14 +27,99 @@ from ...protocols import (
 )
 from ...protocols.replies import billing_of, finish_reason
 from ...protocols.streams import Bounds
-from ...routes import OPENAI_URL, REMOTE, Route, check_key, missing_key
+from ...routes import OPENAI_URL, Route, check_key, missing_key
 from .. import Backend, BackendOptions
-from ..direct import DirectBackend
 from . import _compat
 
 _SIGN_IN_WITHOUT_KEY = ("azure", "bedrock", "sagemaker", "vertex")
 _NO_KEY = "none"  # the clients insist on one, though a user's own server may not
 _STREAMING = ("stream", "stream_options")
+
+
+class LiteLLMBackend(Backend):
+    @classmethod
+    def check(cls, route: Route, params: Mapping[str, Any]) -> None:
+        check_key(route, params)
+        if route.provider == "openai" and (
+            "?" in (route.api_base or "") or "extra_query" in params
+        ):
+            raise InputError(
+                f"litellm cannot send a URL's query to {route.spec.name}. Remove the query, or "
+                "leave out ",
+                Option("litellm"),
+                ".",
+            )
+        has_key = route.key or params.get("api_key")
+        if route.provider == "vertex_ai" and not (has_key or route.api_base or _has_google_auth()):
+            raise InputError(
+                f"{route.spec.name} goes to Vertex AI, which needs `pip install google-auth`. For "
+                "the Gemini API instead, set GEMINI_API_KEY and name the model "
+                f"gemini/{route.model}."
+            )
+        # Only litellm knows what the others need, and asking it takes seconds.
+        if route.provider is None or not (has_key or route.api_base):
+            _ask_litellm(route, bool(has_key))
+
+    def __init__(self, route: Route, options: BackendOptions) -> None:
+        from ..connections import Connections
+
+        self.time_limit = options.reply_timeout
+        self._connections = Connections(route, options.timeout)
+        self._route, self._options = route, options
+        _compat.litellm()  # Its import takes seconds, and here it runs off the event loop.
+
+    async def complete(self, request: Request) -> Reply:
+        from .exchange import Exchange
+
+        route, sent = self._route, body_fields(request.params)
+        streaming = {name: sent[name] for name in _STREAMING if sent.get("stream") and name in sent}
+        params = {name: value for name, value in request.params.items() if name not in streaming}
+        exchange = Exchange(
+            route, self._options, self._connections, body_fields(params), streaming, Bounds(request)
+        )
+        outside = _compat.relay.set(exchange)
+        try:
+            response = await _compat.litellm().acompletion(
+                model=route.full_name,
+                timeout=self._options.timeout,  # for the calls that no exchange sees
+                max_retries=0,
+                drop_params=False,
+                **_arguments(route, replace(request, params=params)),
+            )
+        except Exception as error:
+            if exchange.fault or not exchange.status:
+                raise exchange.fault or self._unexplained(error, sent) from None
+            response = None  # and litellm may have failed on a reply that we can read
+        finally:
+            _compat.relay.reset(outside)
+        if response is None or exchange.failed or (route.speaks_openai and exchange.status):
+            return read_response(route, exchange.status, exchange.body, exchange.headers, sent)
+        return read_translated(route, response.model_dump(), exchange.body, exchange.headers, sent)
+
+    def _unexplained(self, error: Exception, sent: Mapping[str, Any]) -> Fault:
+        """The fault for an error that has no response behind it, by litellm's own reading."""
+        # It appends a traceback, and advice to have the parameter dropped, which does not apply.
+        said = excerpt(str(error).partition("Traceback")[0].partition("To drop")[0])
+        litellm = _compat.litellm()
+        if isinstance(error, litellm.UnsupportedParamsError):
+            names = [name for name in sent if name in said and name not in TOKEN_LIMITS]
+            return rejected_parameter(", ".join(names), said)
+        if any(isinstance(cause, ImportError) for cause in _causes(error)):
+            return Fault(Kind.FATAL, f"litellm lacks a package ({said}). Install it with pip.")
+        if isinstance(
+            error, litellm.ContextWindowExceededError | litellm.ContentPolicyViolationError
+        ):
+            return Fault(Kind.UNFIT, f"the prompt was refused ({said})")
+        status = getattr(error, "status_code", None)
+        if isinstance(status, int) and 400 <= status < 500:
+            return classify(self._route, status, said, {}, sent)
+        if _compat.sees_requests() and not any(map(_is_from_http, _causes(error))):
+            return Fault(Kind.FATAL, f"litellm failed before it sent anything ({said}).")
+        return Fault(Kind.FLAKY, f"the response could not be read ({said})", billed=True)
+
+    async def close(self) -> None:
+        await self._connections.close()
+        await _compat.shut_down()
 
 
 def _has_google_auth() -> bool:
@@ -62,97 +145,6 @@ def _ask_litellm(route: Route, has_key: bool) -> None:
             raise missing_key(route, variable)
 
 
-class LiteLLMBackend(Backend):
-    can = REMOTE
-
-    @classmethod
-    def serves(cls, spec: Model) -> bool:
-        return not DirectBackend.serves(spec)
-
-    @classmethod
-    def check(cls, route: Route, params: Mapping[str, Any]) -> None:
-        check_key(route, params)
-        if route.provider == "openai" and (
-            "?" in (route.api_base or "") or "extra_query" in params
-        ):
-            raise InputError(
-                f"litellm cannot send a URL's query to {route.spec.name}. Remove the query, or "
-                "leave out ",
-                Option("litellm"),
-                ".",
-            )
-        has_key = route.key or params.get("api_key")
-        if route.provider == "vertex_ai" and not (has_key or route.api_base or _has_google_auth()):
-            raise InputError(
-                f"{route.spec.name} goes to Vertex AI, which needs `pip install google-auth`. For "
-                "the Gemini API instead, set GEMINI_API_KEY and name the model "
-                f"gemini/{route.model}."
-            )
-        # Only litellm knows what the others need, and asking it takes seconds.
-        if route.provider is None or not (has_key or route.api_base):
-            _ask_litellm(route, bool(has_key))
-
-    def __init__(self, route: Route, options: BackendOptions) -> None:
-        from ...connections import Connections
-
-        self.time_limit = options.reply_timeout
-        self._connections = Connections(route, options.timeout)
-        self._route, self._options, self._litellm = route, options, _compat.litellm()
-
-    async def complete(self, request: Request) -> Reply:
-        from .exchange import Exchange
-
-        route, sent = self._route, body_fields(request.params)
-        streaming = {name: sent[name] for name in _STREAMING if sent.get("stream") and name in sent}
-        params = {name: value for name, value in request.params.items() if name not in streaming}
-        exchange = Exchange(
-            route, self._options, self._connections, body_fields(params), streaming, Bounds(request)
-        )
-        outside = _compat.relay.set(exchange)
-        try:
-            response = await _compat.litellm().acompletion(
-                model=route.full_name,
-                timeout=self._options.timeout,  # for the calls that no exchange sees
-                max_retries=0,
-                drop_params=False,
-                **arguments(route, replace(request, params=params)),
-            )
-        except Exception as error:
-            if exchange.fault or not exchange.status:
-                raise exchange.fault or self._unexplained(error, sent) from None
-            response = None  # and litellm may have failed on a reply that we can read
-        finally:
-            _compat.relay.reset(outside)
-        if response is None or exchange.failed or (route.speaks_openai and exchange.status):
-            return read_response(route, exchange.status, exchange.body, exchange.headers, sent)
-        return _read_translated(route, response.model_dump(), exchange.body, exchange.headers, sent)
-
-    def _unexplained(self, error: Exception, sent: Mapping[str, Any]) -> Fault:
-        """The fault for an error that has no response behind it, by litellm's own reading."""
-        # It appends a traceback, and advice to have the parameter dropped, which does not apply.
-        said = excerpt(str(error).partition("Traceback")[0].partition("To drop")[0])
-        litellm = self._litellm
-        if isinstance(error, litellm.UnsupportedParamsError):
-            names = [name for name in sent if name in said and name not in TOKEN_LIMITS]
-            return rejected_parameter(", ".join(names), said)
-        if any(isinstance(cause, ImportError) for cause in _causes(error)):
-            return Fault(Kind.FATAL, f"litellm lacks a package ({said}). Install it with pip.")
-        if isinstance(
-            error, litellm.ContextWindowExceededError | litellm.ContentPolicyViolationError
-        ):
-            return Fault(Kind.UNFIT, f"the prompt was refused ({said})")
-        status = getattr(error, "status_code", None)
-        if isinstance(status, int) and 400 <= status < 500:
-            return classify(self._route, status, said, {}, sent)
-        if _compat.sees_requests() and not any(map(_is_from_http, _causes(error))):
-            return Fault(Kind.FATAL, f"litellm failed before it sent anything ({said}).")
-        return Fault(Kind.FLAKY, f"the response could not be read ({said})", billed=True)
-
-    async def close(self) -> None:
-        await self._connections.close()
-        await _compat.shut_down()
-
-
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     seen = set()
     while error is not None and id(error) not in seen:
@@ -168,7 +160,7 @@ def _is_from_http(error: BaseException) -> bool:
     return package in clients or isinstance(error, ConnectionError | TimeoutError)
 
 
-def arguments(route: Route, request: Request) -> dict[str, Any]:
+def _arguments(route: Route, request: Request) -> dict[str, Any]:
     """litellm's keyword arguments. They are copies, since it changes some in place."""
     request = prepared(request)
     params, messages = request.params, [dict(message) for message in request.messages]
@@ -200,38 +192,14 @@ def _api_base(route: Route) -> str | None:
     return route.api_base or (OPENAI_URL if route.provider == "openai" else None)
 
 
-def anthropic_body(route: Route, request: Request) -> dict[str, Any]:
-    """What `complete` would send to Anthropic, for a batch."""
-    request = prepared(request)
-    params = {
-        name: value
-        for name, value in request.params.items()
-        if name not in CLIENT_OPTIONS and value is not None
-    }
-    messages = [dict(message) for message in request.messages]
-    try:
-        return _compat.to_anthropic(route.model, deepcopy(messages), deepcopy(params))
-    except Exception as error:
-        said = excerpt(str(error).partition("To drop")[0])
-        raise rejected_parameter(", ".join(n for n in params if n in said), said) from None
-
-
-def read_anthropic(route: Route, message: Any, sent: Mapping[str, Any]) -> Reply:
-    """What `complete` would make of Anthropic's message, for a batch."""
-    try:
-        response = _compat.from_anthropic(deepcopy(message))
-    except Exception:
-        raise Fault(Kind.FLAKY, f"that is no message ({excerpt(message)})", billed=True) from None
-    return _read_translated(route, response, message, {}, sent)
-
-
-def _read_translated(
+def read_translated(
     route: Route,
     response: dict[str, Any],
     body: Any,
     headers: Mapping[str, str],
     sent: Mapping[str, Any],
 ) -> Reply:
+    """The reply in litellm's `response`, corrected by the provider's own `body`."""
     raw = body if isinstance(body, dict) else {}
     for choice in response.get("choices") or ():
         choice["finish_reason"] = _early_ending(raw, choice) or choice.get("finish_reason")

@@ -52,10 +52,18 @@ def _imported() -> Any:
 
 
 def _install_relay() -> None:
-    """No public way reaches every provider.
+    """Patch litellm's transport, since none of its public hooks sees every provider's requests.
 
-    `aclient_session` serves only those behind OpenAI's SDK, and `shared_session` misses Anthropic,
-    Gemini and Azure. `client` must be of the type that the provider's handler happens to use.
+    In 1.83 and in 1.114:
+
+    - `aclient_session` is one client for the whole process, so it would also catch the user's own
+      calls. Only the handlers that are built on OpenAI's SDK read it.
+    - `shared_session` never reaches the handlers of Anthropic, Gemini, Azure and Bedrock.
+    - `client` must be an `AsyncHTTPHandler` for those of Anthropic, Gemini and Bedrock, which drop
+      any other in silence, and an SDK client for OpenAI's, which fails on any other. No call says
+      which handler a model gets, and that class is as private as this transport.
+    - A `CustomLLM` replaces the translation that we use litellm for, and callbacks can neither
+      stream a request nor end one.
     """
     transport = import_module("litellm.llms.custom_httpx.aiohttp_transport").LiteLLMAiohttpTransport
     send = transport.handle_async_request

@@ -13,9 +13,10 @@ import aiohttp
 import certifi
 from yarl import URL
 
-from .faults import connection_fault
-from .protocols import CONNECT_SECONDS
-from .routes import Route, is_loopback
+from ...notes import Note, Option
+from ..faults import Fault, Kind, excerpt
+from ..protocols import CONNECT_SECONDS
+from ..routes import Route, is_loopback
 
 # Routers forget a connection that has been idle for as little as four minutes.
 _KEEP_ALIVE_SECONDS = 30
@@ -49,7 +50,7 @@ class Connections:
             async with self._sessions[kind].request(method, url, **options) as response:
                 yield response
         except (aiohttp.ClientError, OSError) as error:
-            raise connection_fault(self._route, error, self._silence) from None
+            raise _fault(self._route, error, self._silence) from None
 
     async def close(self) -> None:
         for session in self._sessions.values():
@@ -90,3 +91,35 @@ def _proxy(scheme: str, host: str) -> str | None:
     if not proxy or is_loopback(host) or proxy_bypass(host):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _fault(route: Route, error: BaseException, timeout: float) -> Fault:
+    """The fault that an exception from aiohttp stands for."""
+    if isinstance(error, aiohttp.SocketTimeoutError):
+        problem = Note(
+            f"the server was silent for {timeout:g} s (raise ",
+            Option("timeout"),
+            ", or lower ",
+            Option("concurrency"),
+            " if the server queues requests)",
+        )
+        return Fault(Kind.TIMEOUT, problem, billed=True, costly=True)
+    detail = excerpt(str(error) or type(error).__name__)
+    if isinstance(error, aiohttp.ClientSSLError):
+        return Fault(
+            Kind.FATAL,
+            f"no secure connection to {route.place} ({detail}). Use http:// for a server without "
+            "TLS, or set SSL_CERT_FILE to your certificate authority's file.",
+        )
+    if isinstance(
+        error,
+        aiohttp.ClientConnectorError
+        | aiohttp.ConnectionTimeoutError
+        | aiohttp.ClientHttpProxyError,
+    ):
+        if isinstance(getattr(error, "os_error", None), ConnectionRefusedError):
+            detail = "connection refused"
+        return Fault(Kind.UNREACHABLE, f"cannot connect to {route.place} ({detail})")
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return Fault(Kind.FLAKY, "the connection broke in the middle of the reply", billed=True)
+    return Fault(Kind.FLAKY, f"the connection broke ({detail})", billed=True)
