@@ -110,7 +110,8 @@ def _levels(curriculum: Any) -> list[dict[str, Any]]:
 
 
 _EVALUATES = re.compile(r"\b(?:eval|exec|parse_expr|sympify)\(")
-_TAGGED = re.compile(r"(?is).*<answer>(.*?)</answer>")
+# The content has no further opening tag, or a reply that loops on one would be slow to read.
+_TAGGED = re.compile(r"(?is).*<answer>((?:(?!<answer>).)*?)</answer>")
 _MARKED = re.compile(r"(?is).*\[FINAL ANSWER\](?:\*\*)?:?(?:\*\*(?=\s))?(.*)")
 _FENCED = re.compile(r"(?s)```(?:\w*\n)?(.*)```")
 _LONGEST = 100_000

@@ -33,6 +33,7 @@ def test_its_curriculum_gives_the_levels():
     [
         ("So <answer>@</answer>", True),
         ("<answer>0</answer>, or rather <answer>\n```\n@\n```\n</answer>", True),
+        ("<answer>0<answer>@</answer><answer>", True),
         ("[FINAL ANSWER] @", True),
         ("**[FINAL ANSWER]** @ legs.", True),
         ("[FINAL ANSWER] @ or 3", False),

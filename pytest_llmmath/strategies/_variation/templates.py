@@ -122,8 +122,8 @@ class Template:
                 if node.operator == "**":
                     self._keep(places[node.right])
             else:
-                stated = [s for s in calculation.stated if s < index and nodes[s][1] == node.value]
-                readings = [places[each] for each in reversed(stated)]
+                stated = [each for each in reversed(calculation.stated) if each < index]
+                readings = [places[each] for each in stated if nodes[each].value == node.value]
                 if node.value in self._given:
                     readings.append(self._given[node.value])
                 if node.value in constants:

@@ -11,6 +11,7 @@ from .calculations import Number, Refusal, plain
 from .templates import Template
 
 _MOST_TRIES = 150  # on each side of a number that was drawn and does not fit the story
+_LEAST = 2  # a 1 would need the singular
 _SPELLINGS = {"*": "×", "/": "÷", "**": "^", "%": "mod"}
 
 
@@ -25,15 +26,11 @@ class _Range(NamedTuple):
     low: int
     high: int
 
-    @property
-    def least(self) -> int:
-        return 2  # a 1 would need the singular
-
     def around(self, target: int) -> Iterator[Number]:
         """The numbers to try, the nearest to `target` first."""
         low, step = self.low, self.step
         if target < low:  # only shrinking goes there
-            low, step = self.least, min(step, 10 ** max(0, len(str(target)) - 2))
+            low, step = _LEAST, min(step, 10 ** max(0, len(str(target)) - 2))
         target -= target % step
         for distance in range(0, _MOST_TRIES * step, step):
             for count in dict.fromkeys((target + distance, target - distance)):
@@ -55,7 +52,7 @@ def _range(value: Number, places: int) -> _Range:
     elif step > 1 and count < 5 * step:
         step //= 2  # or 10 and 100 would have no neighbours
     shortest = 10 ** (len(numeral) - 1)
-    low = max(2, shortest, min(count - 2 * step, -(-count * 3 // 5 // step) * step))
+    low = max(_LEAST, shortest, min(count - 2 * step, -(-count * 3 // 5 // step) * step))
     high = min(10 * shortest - 1, max(count + 2 * step, count * 8 // 5))
     return _Range(unit, step, low, high - high % step)
 
@@ -82,8 +79,7 @@ class Twins:
 
     def draw(self, pick: Pick) -> Problem:
         targets = [
-            pick.shrinkable(each.least, each.low, each.high + each.step - 1)
-            for each in self._ranges
+            pick.shrinkable(_LEAST, each.low, each.high + each.step - 1) for each in self._ranges
         ]
         numbers = self._start
         # Numbers keep their order, so large ones must rise first, and small ones fall first.

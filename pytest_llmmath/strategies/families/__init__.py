@@ -28,6 +28,7 @@ def check_whole(name: str, value: object, low: int, high: int) -> None:
 
 
 def check_edition(edition: object) -> None:
+    """Suites may say ``edition=2``, which is then in the ids of their tests and baselines."""
     if edition == 1:
         raise KnobError(
             "edition=1 is gone, because its answers could be guessed. Leave out `edition`, and "
@@ -90,6 +91,7 @@ def of_kind(pick: Pick, kinds: Kinds, kind: str | None, **knob: int) -> Problem:
 
 
 def finished(pick: Pick, draft: Draft, operation: str, **tags: Tag) -> Problem:
+    """The problem in one of the draft's phrasings, with its rewordings and its tags."""
     style = pick.integer(0, len(draft.phrasings) - 1)
     question = draft.phrasings[style]
     rewordings = {"phrasing": draft.phrasings[style - 1]}
@@ -147,6 +149,7 @@ MODULUS = 10007
 
 
 def at_level(pick: Pick, kinds: Kinds, kind: str | None, level: int) -> Problem:
+    """`of_kind`, for a family whose levels are `LEVELS`."""
     check_whole("level", level, LEVELS[0], LEVELS[-1])
     return of_kind(pick, kinds, kind, level=level)
 

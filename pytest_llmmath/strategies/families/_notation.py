@@ -38,7 +38,7 @@ def linear(terms: Iterable[tuple[int, str]], times: str = "") -> str:
     return text or "0"
 
 
-def drawn(pick: Pick, degree: int) -> list[int]:
+def drawn_polynomial(pick: Pick, degree: int) -> list[int]:
     """A polynomial with a constant term and small coefficients."""
     middle = [signed(pick, 9, least=0) for _ in range(degree - 1)]
     return [signed(pick, 9), *middle, signed(pick, 5)]
@@ -53,11 +53,11 @@ def shown(polynomial: Sequence[int], form: str = "x^{}", times: str = "") -> str
     return linear(reversed(terms), times)
 
 
-def python(polynomial: Sequence[int]) -> str:
+def in_python(polynomial: Sequence[int]) -> str:
     return shown(polynomial, "x**{}", "*")
 
 
-def at(polynomial: Sequence[int], x: _Number) -> _Number:
+def value_at(polynomial: Sequence[int], x: _Number) -> _Number:
     value = x * 0
     for coefficient in reversed(polynomial):
         value = value * x + coefficient

@@ -15,7 +15,7 @@ from ._notation import linear
 LETTERS = "abcdefgh"
 
 # How many people each kind of clue names. Simpler kinds come first.
-KINDS = {
+_KINDS = {
     "pair": 2,
     "difference": 2,
     "total": 0,
@@ -59,7 +59,7 @@ def combined(a: int, first: Sequence[int], b: int, second: Sequence[int]) -> lis
     return [a * x + b * y for x, y in zip(first, second, strict=True)]
 
 
-def reduced(row: list[int]) -> list[int]:
+def _reduced(row: list[int]) -> list[int]:
     divisor = gcd(*row)
     return [entry // divisor for entry in row] if divisor > 1 else row
 
@@ -88,7 +88,7 @@ class System:
         effect = dot(row, noticed)
         for change in (*self.free, *self.bound):
             if own_effect := dot(row, change):
-                change[:] = reduced(combined(effect, change, -own_effect, noticed))
+                change[:] = _reduced(combined(effect, change, -own_effect, noticed))
         self.bound.append(noticed)
         self.clues.append(clue)
         return True
@@ -113,7 +113,7 @@ class System:
                     return
 
     def _kinds(self) -> list[str]:
-        return [kind for kind, people in KINDS.items() if people <= self.unknowns]
+        return [kind for kind, people in _KINDS.items() if people <= self.unknowns]
 
 
 class Puzzle(NamedTuple):
@@ -225,14 +225,15 @@ class _Elimination(NamedTuple):
     result: int
 
 
-def written(equation: Sequence[int], times: str = "", equals: str = " = ") -> str:
+def _written(equation: Sequence[int], times: str = "", equals: str = " = ") -> str:
     return f"{linear(zip(equation[:-1], LETTERS, strict=False), times)}{equals}{equation[-1]}"
 
 
 def setting_up(puzzle: Puzzle) -> str:
+    """The start of every solution: a letter for each person, and an equation for each clue."""
     letters = listed(list(LETTERS[: len(puzzle.people)]))
     names = listed([person.name for person in puzzle.people])
-    equations = (f"({i}) {written(equation)}" for i, equation in enumerate(puzzle.equations(), 1))
+    equations = (f"({i}) {_written(equation)}" for i, equation in enumerate(puzzle.equations(), 1))
     opening = f"Let {letters} be the numbers of {puzzle.thing.many} of {names}. The clues say:"
     return "\n".join([opening, *equations])
 
@@ -244,7 +245,7 @@ def worked(puzzle: Puzzle, values: Sequence[int], bound: Sequence[list[int]]) ->
     checked = min(needed, key=lambda i: abs(bound[i][puzzle.asked]))
     guessing = _guessing(equations, values, puzzle.asked, checked, bound[checked])
     steps = _eliminate(equations, needed, puzzle.asked)
-    results = [f"({step.result + 1}) {written(equations[step.result])}" for step in steps]
+    results = [f"({step.result + 1}) {_written(equations[step.result])}" for step in steps]
     bodies = {
         "substitution": _substituting(equations, steps, results),
         "elimination": _eliminating(steps, results),
@@ -277,7 +278,7 @@ def _eliminate(equations: list[list[int]], needed: list[int], asked: int) -> lis
             if entry := equations[target][unknown]:
                 divisor = gcd(lead, entry) * (1 if lead > 0 else -1)
                 scale, weight = lead // divisor, -entry // divisor
-                result = reduced(combined(scale, equations[target], weight, equations[pivot]))
+                result = _reduced(combined(scale, equations[target], weight, equations[pivot]))
                 if next(filter(None, result)) < 0:
                     result = [-number for number in result]
                 active[place] = len(equations)
@@ -352,7 +353,7 @@ def _guessing(
 
 def _program(puzzle: Puzzle) -> str:
     letters = LETTERS[: len(puzzle.people)]
-    clues = "".join(f"    Eq({written(row, '*', ', ')}),\n" for row in puzzle.equations())
+    clues = "".join(f"    Eq({_written(row, '*', ', ')}),\n" for row in puzzle.equations())
     return (
         "from sympy import Eq, solve, symbols\n"
         f'{", ".join(letters)} = symbols("{" ".join(letters)}")\n'

@@ -6,7 +6,7 @@ from math import comb, isqrt, lcm, prod
 from ...problems import Problem
 from ...problems.sampling import Pick, family
 from .._words import times
-from . import Draft, Kinds, check_edition, check_whole, of_kind, unguessable
+from . import IMPORT_FRACTION, Draft, Kinds, check_edition, check_whole, of_kind, unguessable
 from ._notation import linear, shown
 from .divisors import composite, divisor_sums, factorised, multiplied_out
 from .modular_arithmetic import power_steps
@@ -210,7 +210,7 @@ def _circumradius(pick: Pick, level: int) -> Draft:
         f"A triangle has sides of {a}, {b} and {c}. The radius of its circumscribed circle",
         Fraction(a * b * c, 4 * area),
         [*triangle.steps, f"The radius is abc/(4 × area) = {a * b * c}/{4 * area}."],
-        f"from fractions import Fraction\n{triangle.code}\np = Fraction(a * b * c, 4 * area)",
+        f"{IMPORT_FRACTION}{triangle.code}\np = Fraction(a * b * c, 4 * area)",
     )
 
 

@@ -6,7 +6,7 @@ from math import isqrt
 from ...problems import Problem
 from ...problems.sampling import Pick, family
 from .._words import listed
-from . import Draft, Kinds, check_edition, check_whole, of_kind, unguessable
+from . import IMPORT_FRACTION, Draft, Kinds, check_edition, check_whole, of_kind, unguessable
 from ._notation import linear, operand, signed
 
 Point = tuple[int, int]
@@ -92,7 +92,7 @@ def _intercept(pick: Pick, level: int) -> Draft:
             f"{p[1]} - ({slope}) × {operand(p[0])} = {answer}",
         ],
         f"The intercept is {answer}.",
-        f"from fractions import Fraction\n(x1, y1), (x2, y2) = {p}, {q}\n"
+        f"{IMPORT_FRACTION}(x1, y1), (x2, y2) = {p}, {q}\n"
         "print(y1 - Fraction(y2 - y1, x2 - x1) * x1)",
         reordered=asked(q, p),
     )
@@ -129,7 +129,7 @@ def _area(pick: Pick, level: int) -> Draft:
             f"({' + '.join(map(operand, crosses))})/2 = {answer}",
         ],
         f"The area is {answer}.",
-        f"from fractions import Fraction\npoints = {corners}\n"
+        f"{IMPORT_FRACTION}points = {corners}\n"
         "sides = zip(points, points[1:] + points[:1])\n"
         "print(Fraction(abs(sum(a * d - c * b for (a, b), (c, d) in sides)), 2))",
         reordered=asked(corners[::-1]),

@@ -7,16 +7,16 @@ from ...problems.sampling import Pick, family
 from . import Draft, Kinds, check_whole, of_kind
 from ._notation import (
     added,
-    at,
     derivative,
-    drawn,
+    drawn_polynomial,
+    in_python,
     linear,
     multiplied,
     operand,
     power,
-    python,
     shown,
     signed,
+    value_at,
 )
 
 _IMPORT = 'from sympy import exp, integrate, symbols\nx = symbols("x")\n'
@@ -69,43 +69,43 @@ def _term_by_term(p: list[int], limits: tuple[int, int]) -> tuple[Fraction, list
 
 
 def _polynomial(pick: Pick, degree: int) -> Draft:
-    p, limits = drawn(pick, degree), _limits(pick, 3)
-    return _integral(shown(p), python(p), limits, *_term_by_term(p, limits))
+    p, limits = drawn_polynomial(pick, degree), _limits(pick, 3)
+    return _integral(shown(p), in_python(p), limits, *_term_by_term(p, limits))
 
 
 def _product(pick: Pick, degree: int) -> Draft:
-    p, q, limits = drawn(pick, degree), drawn(pick, 1), _limits(pick, 2)
+    p, q, limits = drawn_polynomial(pick, degree), drawn_polynomial(pick, 1), _limits(pick, 2)
     expanded = multiplied(p, q)
     answer, steps = _term_by_term(expanded, limits)
-    text, code = f"({shown(q)})({shown(p)})", f"({python(q)}) * ({python(p)})"
+    text, code = f"({shown(q)})({shown(p)})", f"({in_python(q)}) * ({in_python(p)})"
     return _integral(text, code, limits, answer, [f"Expand: {shown(expanded)}", *steps])
 
 
 def _substitution(pick: Pick, degree: int) -> Draft:
-    p, n, limits = drawn(pick, degree), pick.integer(2, 3), _limits(pick, 1)
+    p, n, limits = drawn_polynomial(pick, degree), pick.integer(2, 3), _limits(pick, 1)
     k = pick.integer(2, 3)
     outer = [k * coefficient for coefficient in derivative(p)]
-    low, high = (at(p, x) for x in limits)
+    low, high = (value_at(p, x) for x in limits)
     answer = Fraction(k * (high ** (n + 1) - low ** (n + 1)), n + 1)
     steps = [
         f"Let u = {shown(p)}. The integrand is {k}u^{n} times u', and u runs from {low} to {high}.",
         f"{k} × ({operand(high)}^{n + 1} - {operand(low)}^{n + 1})/{n + 1} = {answer}",
     ]
     factor = shown(outer) if degree == 1 else f"({shown(outer)})"
-    text, code = f"{factor}({shown(p)})^{n}", f"({python(outer)}) * ({python(p)}) ** {n}"
+    text, code = f"{factor}({shown(p)})^{n}", f"({in_python(outer)}) * ({in_python(p)}) ** {n}"
     return _integral(text, code, limits, answer, steps)
 
 
 def _by_parts(pick: Pick, degree: int) -> Draft:
     # Drawing the antiderivative q(x)e^x keeps the coefficients of the answer small.
-    q, top = drawn(pick, degree), pick.integer(1, 3)
+    q, top = drawn_polynomial(pick, degree), pick.integer(1, 3)
     p = added(q, derivative(q))
-    answer = linear([(at(q, top), "e" if top == 1 else f"e^{{{top}}}"), (-q[0], "")])
+    answer = linear([(value_at(q, top), "e" if top == 1 else f"e^{{{top}}}"), (-q[0], "")])
     steps = [
         f"Integrate by parts until the polynomial is gone: F(x) = ({shown(q)})e^x.",
-        f"F({top}) = {at(q, top)} × e^{top} and F(0) = {q[0]}.",
+        f"F({top}) = {value_at(q, top)} × e^{top} and F(0) = {q[0]}.",
     ]
-    return _integral(f"({shown(p)})e^x", f"({python(p)}) * exp(x)", (0, top), answer, steps)
+    return _integral(f"({shown(p)})e^x", f"({in_python(p)}) * exp(x)", (0, top), answer, steps)
 
 
 _KINDS: Kinds = {

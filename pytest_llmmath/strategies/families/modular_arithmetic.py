@@ -24,7 +24,7 @@ def modular_arithmetic(
 
 
 def _modulus(pick: Pick, digits: int) -> int:
-    return pick.integer(max(5, 10 ** (digits - 1)), 10**digits - 1)
+    return pick.integer(10 ** (digits - 1), 10**digits - 1)
 
 
 def _coprime(pick: Pick, low: int, high: int, other: int) -> int:
@@ -109,7 +109,7 @@ def _inverse(pick: Pick, digits: int) -> Draft:
 
 def _congruences(pick: Pick, digits: int) -> Draft:
     m = _modulus(pick, digits)
-    n = _coprime(pick, max(3, 10 ** (digits - 1)), 10**digits - 1, m)
+    n = _coprime(pick, 10 ** (digits - 1), 10**digits - 1, m)
     a, b = pick.integer(1, m - 1), pick.integer(1, n - 1)
     inverse = pow(m, -1, n)
     t = (b - a) * inverse % n

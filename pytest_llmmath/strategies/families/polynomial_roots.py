@@ -7,9 +7,9 @@ from ...problems import Problem, answer_text
 from ...problems.sampling import Pick, family
 from .._words import listed
 from . import Draft, Kinds, check_edition, check_whole, of_kind, unguessable
-from ._notation import at, linear, multiplied, operand, power, python, shown
+from ._notation import in_python, linear, multiplied, operand, power, shown, value_at
 
-_IMPORT = "from sympy import solve, symbols\n"
+_IMPORT = 'from sympy import solve, symbols\nx = symbols("x")\n'
 
 
 @family(knob="degree", levels=range(2, 11))
@@ -54,9 +54,7 @@ class _Factored:
         return listed([str(root) for root in self.roots])
 
     def program(self, result: str) -> str:
-        return (
-            f'{_IMPORT}x = symbols("x")\nroots = solve({python(self.polynomial)})\nprint({result})'
-        )
+        return f"{_IMPORT}roots = solve({in_python(self.polynomial)})\nprint({result})"
 
 
 def _largest(pick: Pick, degree: int) -> Draft:
@@ -116,10 +114,10 @@ def _missing(pick: Pick, degree: int) -> Draft:
         k,
         [
             f"Put x = {root} into the polynomial.",
-            f"{linear([(root**hidden, 'k'), (at(known, root), '')])} = 0",
+            f"{linear([(root**hidden, 'k'), (value_at(known, root), '')])} = 0",
         ],
         f"The value of k is {k}.",
-        f"x = {root}\nprint(-({python(known)}) // {operand(root)}**{hidden})",
+        f"x = {root}\nprint(-({in_python(known)}) // {operand(root)}**{hidden})",
     )
 
 

@@ -7,9 +7,9 @@ from ...problems import Problem
 from ...problems.sampling import Pick, family
 from ...text import counted
 from .._words import times
-from . import Draft, Kinds, check_edition, check_whole, of_kind, unguessable
+from . import IMPORT_FRACTION, Draft, Kinds, check_edition, check_whole, of_kind, unguessable
 
-_IMPORTS = "from fractions import Fraction\nfrom math import comb\n"
+_IMPORTS = f"{IMPORT_FRACTION}from math import comb\n"
 
 
 @family(knob="trials", levels=range(2, 13))
@@ -129,7 +129,7 @@ def _bayes(pick: Pick, draws: int) -> Draft:
             f"All red from the second bag: ({second})^{draws} = {y}",
             f"By Bayes' rule: ({x})/({x} + {y}) = {x / (x + y)}",
         ],
-        f"from fractions import Fraction\nfirst = Fraction({a}, {a + b}) ** {draws}\n"
+        f"{IMPORT_FRACTION}first = Fraction({a}, {a + b}) ** {draws}\n"
         f"second = Fraction({c}, {c + d}) ** {draws}\nprint(first / (first + second))",
     )
 

@@ -46,6 +46,8 @@ _LINKS = ("Then", "After that,", "Next,", "Later,")
 
 
 class Event(NamedTuple):
+    """One thing that happens to an amount."""
+
     before: int
     operation: str
     operand: int
@@ -92,6 +94,7 @@ def word_problems(
 
 
 def running_total(pick: Pick, events: Sequence[Event]) -> Draft:
+    """A story that tells the events in order, and asks for the last amount."""
     person, thing = pick.choice(PEOPLE), pick.choice(THINGS)
     name, start, end = person.name, thing.counted(events[0].before), events[-1].after
     first, second = told(pick, events, person, thing)
@@ -173,5 +176,6 @@ def told(pick: Pick, events: Sequence[Event], person: Person, thing: Thing) -> t
 
 
 def program(events: Sequence[Event]) -> str:
+    """Python that goes through the events and prints the last amount."""
     changes = (f"amount {_PYTHON[event.operation]} {event.operand}" for event in events)
     return "\n".join([f"amount = {events[0].before}", *changes, "print(amount)"])
