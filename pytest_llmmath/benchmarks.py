@@ -1,4 +1,4 @@
-"""The benchmarks that model cards report, by name. The manual shows their use."""
+"""The benchmarks that model cards report: where each is, how it is run, and how it is loaded."""
 
 import difflib
 import glob
@@ -293,17 +293,17 @@ def load(
         options: Those of `datasets.load`, and ``published``, the score to compare with.
     """
     benchmark = named(name)
+    # Given here they would win over the command line, where --llmmath-repeats 1 is meant to save.
+    for setting in (options.keys() - {"published"}) & set(PROTOCOL):
+        raise InputError(f"{setting} belongs to a test. Give it to the mark, or to evaluate.")
+    # After the name, every key that is no option of `datasets.load` comes back as a tag.
     inline = split_options(name)[1]
     tags = {**inline.pop("tags", {}), **(options.pop("tags", None) or {})}
-    written_source = tags.pop("source", None)
-    source = written_source or source
-    written = {each: tags.pop(each) for each in list(tags) if each.replace("-", "_") in PROTOCOL}
-    protocol = {each.replace("-", "_"): values[-1] for each, values in written.items()}
+    source = tags.pop("source", None) or source
+    written = [each for each in tags if each.replace("-", "_") in PROTOCOL]
+    protocol = {each.replace("-", "_"): tags.pop(each)[-1] for each in written}
     if "published" in options:
         protocol["published"] = options.pop("published")
-    # Given here they would win over the command line, where --llmmath-repeats 1 is meant to save.
-    for setting in options.keys() & PROTOCOL:
-        raise InputError(f"{setting} belongs to a test. Give it to the mark, or to evaluate.")
     options = {"skip_bad": benchmark.ragged} | inline | options
     # The count is checked on the whole, so whatever leaves problems out comes after it.
     filters = {each: options.pop(each) for each in _FILTERS if each in options}
@@ -317,6 +317,7 @@ def load(
             as_examples = {**options, **AS_EXAMPLES, "split": None}
             whole.training = partial(datasets.load, train, **as_examples)
     else:
+        _check_part(benchmark, options)
         where = ", ".join(benchmark.hub)
         whole = _from_hub(benchmark, benchmark.hub, **options)
     _check_count(benchmark, whole, where)
@@ -339,6 +340,17 @@ def _without_training(paths: list[Any]) -> tuple[list[Any], list[str]]:
     least = min(times.values(), default=0)
     train = [file for file in files if times[file] > least]
     return ([file for file in files if times[file] == least], train) if train else (paths, [])
+
+
+def _check_part(benchmark: Benchmark, options: Mapping[str, Any]) -> None:
+    """A benchmark's address wins over options, so ``gsm8k?split=train`` would be the test split."""
+    for option in ("split", "config"):
+        stated = {split_options(address)[1].get(option) for address in benchmark.hub} - {None}
+        if options.get(option) and stated - {options[option]}:
+            raise InputError(
+                f"{benchmark.name} is not {option}={options[option]} of {benchmark.repository}. "
+                f"Load that as a data set: 'hf:{benchmark.repository}?{option}={options[option]}'."
+            )
 
 
 def _from_hub(benchmark: Benchmark, addresses: Sequence[str], **options: Any) -> Dataset:

@@ -48,15 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     held = "of each family, keep out the first N problems that a test gets"
     option(parser, "--hold-out", "N", held, whole_number(0, MOST_RESULTS), default=1000)
-    longest = "drop records of more than N characters"
-    option(
-        parser,
-        "--max-length",
-        "N",
-        longest,
-        whole_number(1),
-        default=training.ExportRules.max_length,
-    )
+    longest, usual = "drop records of more than N characters", training.ExportRules.max_length
+    option(parser, "--max-length", "N", longest, whole_number(1), default=usual)
     add("--answer-only", action="store_true", help="keep problems that have no worked solution")
     add("--keep-unanswerable", action="store_true", help="keep problems with no unique answer")
 

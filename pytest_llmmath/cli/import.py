@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .._version import __version__
-from ..datasets.responses import SavedResponse
+from ..datasets.responses import HARNESSES, SavedResponse
 from ..errors import InputError
 from ..files import is_run_file, numbered_lines, write_whole
 from ..grading import VERSION
@@ -19,14 +19,7 @@ from ..records import End, Header, to_line
 from ..reports.document import unwrapped
 from ..reports.regrading import VerdictChanges
 from .options import RUN_ENDINGS, check_out, option, show
-from .responses import (
-    HARNESSES,
-    Source,
-    add_response_options,
-    open_sources,
-    regraded,
-    summary,
-)
+from .responses import Source, add_response_options, open_sources, regraded, summary
 
 # Not the file's name, or two logs of one task would have no cell in common to compare.
 _UNNAMED_TASK = "imported"

@@ -14,6 +14,7 @@ from ..datasets.answers import ReadOptions
 from ..datasets.formats import read_table
 from ..datasets.logs import Log, logs_in, open_log
 from ..datasets.responses import (
+    HARNESSES,
     ResponseColumns,
     SavedResponse,
     find_response_columns,
@@ -33,8 +34,7 @@ from ..settings import amount, ratio, whole_number
 from ..text import counted, listed
 from .options import option
 
-TABLE_OPTIONS = ("response", "answer", "question", "decimal", "encoding", "sheet")
-HARNESSES = "lm-eval, inspect or another harness"
+_TABLE_OPTIONS = ("response", "answer", "question", "decimal", "encoding", "sheet")
 
 
 def add_response_options(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +80,7 @@ class Source:
 def open_sources(paths: Sequence[str], args: argparse.Namespace, notes: list[str]) -> list[Source]:
     """Each file once. A folder stands for the logs in it."""
     reading = ReadOptions(args.decimal, args.skip_bad, check=args.grader is None)
-    as_table = any(getattr(args, name) for name in TABLE_OPTIONS)
+    as_table = any(getattr(args, name) for name in _TABLE_OPTIONS)
     found: dict[str, Source] = {}
     for path in paths:
         if os.path.isdir(path):
@@ -106,7 +106,7 @@ def open_sources(paths: Sequence[str], args: argparse.Namespace, notes: list[str
 
 
 def _recorded(path: str, args: argparse.Namespace) -> Source:
-    if given := [name for name in (*TABLE_OPTIONS, "label") if getattr(args, name)]:
+    if given := [name for name in (*_TABLE_OPTIONS, "label") if getattr(args, name)]:
         raise InputError(f"{path} is a run file, which needs no --{given[0]}. Leave it out.")
     run = read_run_file(path)
     if not run.results:
@@ -124,12 +124,7 @@ def _logged(log: Log, reading: ReadOptions) -> Source:
 def _table(path: str, args: argparse.Namespace, reading: ReadOptions) -> Source:
     named = ResponseColumns(args.response, args.answer, args.question, args.label)
     table = read_table(path, named, args.sheet, args.encoding)
-    try:
-        layouts = find_response_columns(table, named)
-    except InputError as error:
-        if any(named):
-            raise
-        raise InputError(f"{error} Or give the samples of {HARNESSES}, not its totals.") from None
+    layouts = find_response_columns(table, named)
     heading = [
         "Columns: " + ", ".join(f"{part}={name}" for part, name in each._asdict().items() if name)
         for each in layouts
@@ -147,7 +142,9 @@ def summary(sources: Sequence[Source], tally: VerdictChanges, notes: Sequence[st
         paths = [log.path for log in logs if log.harness.name == name]
         heading.append(f"Read {counted(len(paths), 'log')} of {name}: {listed(paths, 2)}")
     # Logs of one task offer the same verdicts, so the first can speak for all.
-    choices = {log.harness.task: log.choice for log in reversed(logs) if log.choice}
+    choices = {
+        log.harness.task: log.choice_of_verdicts for log in reversed(logs) if log.choice_of_verdicts
+    }
     every = [*notes, *(note for source in sources for note in source.notes), *choices.values()]
     return [unwrapped(heading), *tally.document(), unwrapped(f"Note: {note}" for note in every)]
 

@@ -189,6 +189,14 @@ def _are_named_by(choices: Choices, answer: str) -> bool:
     return any(2 * readings[way].count(None) < len(readings[way]) for way in ways)
 
 
+def names_options_by_number(table: DataTable, answer: str) -> bool:
+    """Whether the answers are the numbers of the rows' options, and not their texts."""
+    choices = find_choices(table, None, answer)
+    readings = choices.readings(answer) if choices else {}
+    fitting = {name for name, places in readings.items() if places and None not in places}
+    return bool(fitting) and fitting <= {"index0", "index1"}
+
+
 def is_letter(cell: Any) -> bool:
     return isinstance(cell, str) and re.fullmatch(r"\(?[A-J]\)?", cell.strip()) is not None
 

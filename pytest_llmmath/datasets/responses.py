@@ -9,7 +9,10 @@ from ..records import CUT_OFF, FILTERED, OUTCOMES, Result
 from ..text import counted
 from . import names
 from .answers import AnswerColumn, ReadOptions
+from .choices import names_options_by_number
 from .table import DataRow, DataTable, as_list, is_blank, key, report_faults
+
+HARNESSES = "lm-eval, inspect or another harness"
 
 # Beside one of the others, a column called "answer" is more likely the model's own,
 # unless that has a column of its own.
@@ -65,7 +68,7 @@ def find_response_columns(table: DataTable, named: ResponseColumns) -> list[Resp
         if not (columns or is_data_set):
             columns = table.find_all(["code"])
     if not columns:
-        raise _cannot_tell(table, "the responses", "--response")
+        raise _cannot_tell(table, "the responses", "--response", named)
     return [_columns_beside(table, column, named) for column in columns]
 
 
@@ -82,7 +85,13 @@ def _columns_beside(table: DataTable, response: str, named: ResponseColumns) -> 
     usual = names.ANSWER if table.find(_EXTRACTED) else _ANSWER
     answers = candidates(named.answer, (*usual, "solution", "label"))
     if not answers:
-        raise _cannot_tell(table, "the reference answers", "--answer")
+        raise _cannot_tell(table, "the reference answers", "--answer", named)
+    if named.answer is None and names_options_by_number(table, answers[0]):
+        raise InputError(
+            f"{table.source}: {answers[0]!r} seems to number the options, so a response that "
+            "gives a letter would count as wrong. Write the answers as letters or, if the "
+            "responses give numbers too, name the column with --answer."
+        )
     labels = [
         column
         for column in candidates(named.label, _LABEL)
@@ -94,10 +103,12 @@ def _columns_beside(table: DataTable, response: str, named: ResponseColumns) -> 
     )
 
 
-def _cannot_tell(table: DataTable, what: str, option: str) -> InputError:
+def _cannot_tell(table: DataTable, what: str, option: str, named: ResponseColumns) -> InputError:
+    # Whoever has named no column may have given a harness's file of totals.
+    other = "" if any(named) else f" Or give the samples of {HARNESSES}, not its totals."
     return InputError(
         f"{table.source}: cannot tell which column holds {what}. {table.listing()} "
-        f"Name it with {option} COLUMN."
+        f"Name it with {option} COLUMN.{other}"
     )
 
 

@@ -66,13 +66,12 @@ def export(
     if isinstance(source, SearchStrategy):
         outlined = map(_outlined, _drawn(source, n or 0, _TRAINING_SEEDS + seed))
     else:
-        outlined = list(
-            map(_outlined, source if n is None else at_most(source, n=len(source), seed=seed))
-        )
+        in_order = source if n is None else at_most(source, len(source), seed)  # shuffled
+        outlined = list(map(_outlined, in_order))
         disputed = _disputed(each for _, each in outlined)
     done, seen, misses = Export(), set(), 0
     for problem, shape in outlined:
-        record = _record(problem, rules)
+        record = FORMATS[rules.format](problem, rules)
         if evaluation.holds(shape) or _reworded_in(evaluation, problem):
             reason = IN_EVALUATION
         elif shape.text in seen:
@@ -116,6 +115,7 @@ def _drawn(strategy: Problems, first: int, seed: int) -> Iterator[Problem]:
 
 
 def _disputed(problems: Iterable[Outline]) -> set[str]:
+    """The questions that come again with another answer."""
     answers: dict[str, object] = {}
     return {
         each.text for each in problems if answers.setdefault(each.text, each.answer) != each.answer
@@ -123,15 +123,13 @@ def _disputed(problems: Iterable[Outline]) -> set[str]:
 
 
 def _flaw(problem: Problem, record: Mapping[str, Any] | None, rules: ExportRules) -> str:
+    """Why the problem is no good to train on, or nothing if it is."""
     if problem.answer_text.lower() == UNANSWERABLE and not rules.keep_unanswerable:
         return UNSOLVABLE
     if record is None:
         return NO_PROGRAM if rules.format == "triples" else NO_SOLUTION
-    texts = (
-        [each["content"] for each in record["messages"]]
-        if "messages" in record
-        else record.values()
-    )
+    messages = record.get("messages")
+    texts = [each["content"] for each in messages] if messages else record.values()
     if sum(map(len, texts)) > rules.max_length:
         return TOO_LONG
     if rules.format == "chat" and _ends_elsewhere(problem):
@@ -147,10 +145,6 @@ def _ends_elsewhere(problem: Problem) -> bool:
     return bool(stated) and stated != answer and not equivalent(stated or "", answer)
 
 
-def _record(problem: Problem, rules: ExportRules) -> dict[str, Any] | None:
-    return FORMATS[rules.format](problem, rules)
-
-
 def _chat(problem: Problem, rules: ExportRules) -> dict[str, Any] | None:
     steps = _ANSWER_LINE.sub("", _CALCULATOR.sub("", problem.solution or "").strip()).strip()
     if not steps and (code := problem.solutions.get("code", "").strip()):
@@ -163,11 +157,9 @@ def _chat(problem: Problem, rules: ExportRules) -> dict[str, Any] | None:
 
 def _triple(problem: Problem, rules: ExportRules) -> dict[str, Any] | None:
     code = problem.solutions.get("code", "").strip()
-    return (
-        {"question": problem.question, "code": code, "answer": problem.answer_text}
-        if code
-        else None
-    )
+    if not code:
+        return None
+    return {"question": problem.question, "code": code, "answer": problem.answer_text}
 
 
 FORMATS: Mapping[str, Callable[[Problem, ExportRules], dict[str, Any] | None]] = {

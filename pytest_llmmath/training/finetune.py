@@ -89,16 +89,7 @@ def finetune(
             say(f"resuming after step {step_of(checkpoint)}")
         supervisor = lora.Supervisor(workspace, sitting.checkpoint_every, deadline, say)
         if checkpoint is None or step_of(checkpoint) < steps:
-            lora.train(
-                base,
-                tokenizer,
-                examples,
-                lora.trainer_settings(recipe, steps, placement, workspace),
-                rank=recipe.rank,
-                placement=placement,
-                supervisor=supervisor,
-                checkpoint=checkpoint,
-            )
+            lora.train(base, tokenizer, examples, recipe, steps, placement, supervisor)
         checkpoint = workspace.last_checkpoint()
         if checkpoint is None or step_of(checkpoint) < steps:
             return Pause(step_of(checkpoint) if checkpoint else 0, steps, supervisor.signal)
@@ -128,7 +119,7 @@ def _identity(
 
 
 def _read_conversations(path: Path) -> list[Conversation]:
-    table = read_table(path)
+    table = read_table(path, ["messages"])
     for fault in table.faults:
         raise InputError(fault)
     column = table.find(["messages"])

@@ -57,7 +57,7 @@ class Supervisor(TrainerCallback):  # type: ignore[misc,unused-ignore]
         say: Callable[[str], None],
     ) -> None:
         self._checkpoint_every = checkpoint_every
-        self._workspace = workspace
+        self.workspace = workspace
         self._deadline = deadline
         self._say = say
         self._losses: list[float] = []
@@ -106,7 +106,7 @@ class Supervisor(TrainerCallback):  # type: ignore[misc,unused-ignore]
             self._show(state.global_step, state.max_steps)
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._workspace.seal(state.global_step)
+        self.workspace.seal(state.global_step)
         self._say(f"saved a checkpoint at step {state.global_step}")
 
     def _show(self, step: int, steps: int) -> None:
@@ -161,14 +161,14 @@ def train(
     base: Path,
     tokenizer: Any,
     examples: Sequence[dict[str, list[int]]],
-    settings: Any,
-    *,
-    rank: int,
+    recipe: Hyperparameters,
+    steps: int,
     placement: Placement,
     supervisor: Supervisor,
-    checkpoint: Path | None,
 ) -> None:
-    """Train from `checkpoint` until the last step, or until the supervisor stops it."""
+    """Train from the last checkpoint until the last step, or until the supervisor stops it."""
+    settings = _trainer_settings(recipe, steps, placement, supervisor.workspace)
+    checkpoint, rank = supervisor.workspace.last_checkpoint(), recipe.rank
     trainer = SFTTrainer(
         model=_load_base(base, placement),
         args=settings,
@@ -184,11 +184,11 @@ def train(
         trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
 
 
-def trainer_settings(
+def _trainer_settings(
     recipe: Hyperparameters, steps: int, placement: Placement, workspace: Workspace
 ) -> Any:
     on_gpu = placement.device == "cuda"
-    recompute: dict[str, Any] = {_RECOMPUTE: on_gpu}  # a GPU lacks memory, and a CPU time
+    recompute: dict[str, Any] = {_RECOMPUTE: on_gpu}  # it saves memory, which only a GPU lacks
     return SFTConfig(
         output_dir=str(workspace.work),
         max_steps=steps,

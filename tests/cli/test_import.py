@@ -314,6 +314,14 @@ def test_a_broken_record_stops_it_unless_it_is_skipped(llmmath, change, message)
     assert len(imported()) == 2
 
 
+@pytest.mark.parametrize(
+    "change", [{"eval": None}, {"samples": [{"input": "1?", "target": "1", "metadata": "x"}]}]
+)
+def test_a_log_of_another_shape_is_refused(llmmath, change):
+    log = json.loads((LOGS / "inspect_log.json").read_text()) | change
+    assert "is not as inspect writes one" in llmmath("import", save("log.json", log), status=2)
+
+
 @pytest.mark.parametrize("name", ["inspect_log.json", "inspect_log.eval", "verl_dump.jsonl"])
 def test_a_log_that_is_cut_short_is_refused(llmmath, name):
     Path(name).write_bytes((LOGS / name).read_bytes()[:-40])

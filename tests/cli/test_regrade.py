@@ -173,6 +173,7 @@ def test_broken_rows_stop_it_unless_they_are_skipped(regrade):
     [
         ({"text": "4", "answer": 4}, "", "Its columns: text, answer. Name it with --response"),
         ({"response": "4"}, "", "Name it with --answer"),
+        ({"response": "C", "choices": ["7", "8", "9"], "answer": 2}, "", "number the options"),
         ({"response": ["4", "5"], "answer": 4, "score": [1]}, "", "2 responses and 1 label"),
         ({"response": "4", "answer": 4, "x": "hm"}, "--label x", "neither right nor wrong"),
         ({"response": "4", "answer": 4}, "--in-place", "only for run files"),
@@ -184,6 +185,12 @@ def test_broken_rows_stop_it_unless_they_are_skipped(regrade):
 )
 def test_bad_input(regrade, row, options, message):
     assert message in regrade(save_rows(row), *options.split(), status=2)
+
+
+def test_an_answer_may_be_an_options_text_or_if_named_its_number(regrade):
+    row = {"response": "9", "choices": ["7", "8", "9"], "answer": 9}
+    assert "100.0%" in regrade(save_rows(row))
+    assert "100.0%" in regrade(save_rows(row | {"response": "2", "answer": 2}), "--answer=answer")
 
 
 @pytest.mark.parametrize(

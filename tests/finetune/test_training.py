@@ -163,6 +163,17 @@ def test_divergence_leaves_no_model(finetune):
     assert not Path("tuned/config.json").exists()
 
 
+def test_tools_may_hold_decimals_and_be_stored_as_text(finetune):
+    tools = [{"type": "function", "function": {"name": "half", "parameters": {"minimum": 0.5}}}]
+    call = {"type": "function", "function": {"name": "half", "arguments": {"x": 2.5}}}
+    messages = [*chat("Half of 2.5?"), {"role": "assistant", "content": "", "tool_calls": [call]}]
+    for name, stored in {"list": tools, "text": json.dumps(tools)}.items():
+        Path("data.jsonl").write_text(json.dumps({"messages": messages, "tools": stored}))
+        code, printed = finetune(f"--out={name}", "--steps=1")
+        assert code == 0, printed
+    assert weights("list") == weights("text")
+
+
 def test_only_replies_and_their_end_token_are_learnt():
     messages = chat("a", "one", "b", "two", "c", "three")
     messages[3]["weight"] = 0
@@ -183,9 +194,10 @@ def test_only_replies_and_their_end_token_are_learnt():
         ('{"messages": [{"role": "bot", "content": "hi"}]}', "message 1 has the role 'bot'"),
         ('{"messages": [{"role": " User", "content": null}]}', "message 1 has no text"),
         (json.dumps({"messages": chat("a", "b")}) + '\n{"messages": [', "line 2"),
+        (json.dumps({"messages": chat("a", "b"), "tools": "add"}), '"tools" must be a list'),
         (json.dumps({"messages": chat("a" * 1100, "b")}), "Raise --max-length"),
     ],
-    ids=["empty", "triples", "no-reply", "role", "null", "cut", "long"],
+    ids=["empty", "triples", "no-reply", "role", "null", "cut", "tools", "long"],
 )
 def test_bad_data_is_refused(finetune, content, cause):
     Path("data.jsonl").write_text(content)

@@ -6,7 +6,7 @@ A new harness is a subclass of `Harness`, mostly of data, and an entry in `_HARN
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -67,9 +67,24 @@ def open_log(path: str, label: str | None = None) -> "Log | None":
         for holder in harness.holders:
             held = {keys: first for keys, first in firsts.items() if fits(keys, holder)}
             if any(_wrote(harness, first, records.header) for first in held.values()):
-                reader = harness(Path(path).resolve(), records.header, label)
+                with _as_written_by(harness.name, f"the log {path}"):
+                    reader = harness(Path(path).resolve(), records.header, label)
                 return Log(reader, Records(path, [holder]), held)
     return None
+
+
+@contextmanager
+def _as_written_by(harness: str, what: str = "the record") -> Iterator[None]:
+    """A reader takes the shape of its harness's log for granted, so its errors are the log's."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{what} has no {error}, which {harness} writes") from None
+    except (TypeError, ValueError, AttributeError, IndexError) as error:
+        cause = one_line(str(error), 80)
+        raise InputError(f"{what} is not as {harness} writes one ({cause})") from None
 
 
 def _wrote(harness: type[Harness], record: Any, header: Record) -> bool:
@@ -110,6 +125,7 @@ class Log:
     @property
     def refusal(self) -> str:
         """Why the log cannot be graded, as far as the first record of each task shows."""
+        # A reader of its own, since lm-eval's remembers the responses that it has seen.
         trial = type(self.harness)(self.harness.path, self.harness.header, None)
         reason = ""
         for keys, first in self._firsts.items():
@@ -125,7 +141,8 @@ class Log:
 
     def responses(self, reading: ReadOptions) -> Iterator[SavedResponse]:
         """Every response once, ungraded. Broken records are refused after the last."""
-        faults, found, count, shared = [], 0, 0, 0
+        faults: list[str] = []
+        count = found = sharing_a_score = 0
         left_out: dict[str, str] = {}
         for keys, place, record in self.records:
             count += 1
@@ -136,7 +153,7 @@ class Log:
                     yield from self._responses(entry, verdicts, _row(place, record), reading)
                     found += 1
                     if entry.scores and entry.mean is None and not any(verdicts):
-                        shared += len(entry.responses) > 1
+                        sharing_a_score += len(entry.responses) > 1
             except NoText as error:
                 if len(self._firsts) == 1 or self.refusal:
                     raise InputError(f"cannot grade {self.path}: {error}.") from None
@@ -154,17 +171,18 @@ class Log:
             )
         if not found:
             raise InputError(f"{self.path} has no responses. Give a log that has.")
-        if shared:
+        if sharing_a_score:
             self.notes.append(
-                f"{self.path}: {counted(shared, 'problem')} had several responses under one "
-                "score, so those have no verdict to compare with."
+                f"{self.path}: {counted(sharing_a_score, 'problem')} had several responses under "
+                "one score, so those have no verdict to compare with."
             )
-        self.unfinished = self.harness.unfinished(count)
+        with _as_written_by(self.harness.name, f"the log {self.path}"):
+            self.unfinished = self.harness.unfinished(count)
         if self.unfinished:
             self.notes.append(f"{self.path} is unfinished: {self.unfinished}.")
 
     @property
-    def choice(self) -> str:
+    def choice_of_verdicts(self) -> str:
         """The verdicts that the harness offers, once it is known that they differ."""
         for task, verdicts in self._verdicts.items():
             if len(set(verdicts.shares.values())) > 1:
@@ -179,13 +197,8 @@ class Log:
         for holder in self.records.holders:
             if "*" in holder and keys:
                 harness.task = keys[holder.index("*")]
-        try:
+        with _as_written_by(harness.name):
             return harness.entry(record)
-        except KeyError as error:
-            raise InputError(f"the record has no {error}, which {harness.name} writes") from None
-        except (TypeError, AttributeError, IndexError) as error:
-            cause = one_line(str(error), 80)
-            raise InputError(f"the record is not as {harness.name} writes one ({cause})") from None
 
     def _responses(
         self, entry: LoggedProblem, verdicts: list[str | None], row: DataRow, reading: ReadOptions

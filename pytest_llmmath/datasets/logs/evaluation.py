@@ -215,7 +215,7 @@ class Inspect(Harness):
             scores={name: score.get("value") for name, score in scores.items()},
             extracted=next((score.get("answer") for score in scores.values()), None),
             prompt=whole(last_asked(record.get("messages"))),
-            details=record.get("metadata") or {},
+            details=dict(record.get("metadata") or {}),
             params=self._params,
             finish_reasons=["length"] * len(reasons or [0]) if record.get("limit") else reasons,
             error=str(error.get("message") or "the sample failed") if error else "",
