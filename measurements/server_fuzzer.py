@@ -26,7 +26,7 @@ from pathlib import Path
 
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import LLMMathError
-from pytest_llmmath.fuzzing.server.script import script
+from pytest_llmmath.fuzzing.server.reporting import script
 from pytest_llmmath.fuzzing.server.search import Plan, fuzz
 from tests.support.engine import Engine
 from tests.support.llama import LlamaServer

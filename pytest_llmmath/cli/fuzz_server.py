@@ -11,8 +11,8 @@ from ..engine.session import Session
 from ..errors import InputError
 from ..fuzzing import SERVER_BUDGET, SERVER_LENGTH
 from ..fuzzing.saved import FAULTS_FILE_NAME, LOCK_NAME
+from ..fuzzing.server import fuzz_server
 from ..fuzzing.server.findings import EITHER
-from ..fuzzing.server.running import fuzz_server
 from ..fuzzing.server.search import Plan
 from ..models.backends import route_of
 from ..models.prices import estimate

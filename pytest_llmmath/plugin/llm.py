@@ -248,7 +248,7 @@ class LLM:
             file: Where faults and accepted limits are kept, under the rootdir. None keeps none.
             out: Where to write a script that shows the faults, under the rootdir.
         """
-        from ..fuzzing.server.running import fuzz_server
+        from ..fuzzing.server import fuzz_server
         from ..fuzzing.server.search import Plan
 
         test, runner = self._test(), self._runner

@@ -54,12 +54,13 @@ def test_a_fault_is_said_saved_and_written_as_a_script(printed, monkeypatch):
     assert json.loads(FILE.read_text("utf-8").splitlines()[1])["traffic"] == {"stream": True}
 
 
-def test_a_script_finds_a_symptom_and_cannot_tell_where_requests_are_refused():
+def test_a_script_finds_a_symptom_and_cannot_tell_where_no_request_works():
     with Engine(FAULTS["exact_repeat_loops"]).served() as faulty:
         assert fuzz(faulty, "-o", "repro.py", calls=160) == 1
         assert repro(faulty.url) == 1
-    with Engine(lambda job: setattr(job, "error", (401, "no key"))).served() as locked:
-        assert repro(locked.url) == 2
+    for status in (401, 500, 503):
+        with Engine(lambda job, n=status: setattr(job, "error", (n, "no"))).served() as broken:
+            assert repro(broken.url) == 2
 
 
 def test_a_saved_fault_is_replayed_first(printed):

@@ -1,14 +1,12 @@
 """Find out what the model gets right alone, and how the server counts tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ...errors import InputError
 from ...text import one_line
-from .oracle import CRASH, REFUSED, Observation
-from .probing import Prober, RoundOutcome
-from .questions import FORMS
-from .traffic import Traffic
+from .probing import CRASH, REFUSED, Observation, Prober
+from .traffic import FORMS, Traffic
 
 # A kind of question serves if so many are right, and all but one of those are right again.
 _NEEDED, _MOST_ASKED = 5, 16
@@ -22,12 +20,10 @@ class Calibration:
 
     Attributes:
         plain: Every plain request that was made.
-        near_only: The kinds that the model fails as soon as some text follows the question.
         overhead, ratio: A prompt's tokens are about ``overhead + ratio * filler``.
     """
 
-    plain: Sequence[Observation]
-    near_only: Sequence[str] = ()
+    plain: Sequence[Observation] = ()
     overhead: int = 60
     ratio: float = 1.0
 
@@ -50,14 +46,17 @@ async def calibrate(prober: Prober) -> Calibration:
     questions.kinds = kinds
     if not kinds:
         return Calibration(plain)
-    right = [each for each in plain if each.is_right and each.call.question.kind in kinds]
-    if not prober.writer.is_fixed:
+    right = [each for each in plain if each.is_right and each.probe.question.kind in kinds]
+    if not prober.builder.is_fixed:
         written = max(_written(each) for each in right)
         is_endless = all(each.reply.truncated for each in right)
         limit = min(max(_LEAST_LIMIT, _HEADROOM * written), _MOST_LIMIT)
-        prober.writer.limit = _LEAST_LIMIT if is_endless else limit
+        prober.builder.limit = _LEAST_LIMIT if is_endless else limit
     overhead = max(each.reply.input_tokens or Calibration.overhead for each in right)
-    return await _with_filler(prober, Calibration(plain, overhead=overhead), right)
+    for kind in kinds:
+        if not await _can_be_far(prober, [e for e in right if e.probe.question.kind == kind]):
+            questions.near_only.add(kind)
+    return Calibration(plain, overhead, await _token_ratio(prober, right[0]))
 
 
 def _written(seen: Observation) -> int:
@@ -84,32 +83,34 @@ async def _greet(prober: Prober) -> None:
 
 
 async def _serves(prober: Prober, kind: str, plain: list[Observation]) -> bool:
+    """Whether the model gets this kind right, and right again. `plain` gains every request."""
     right, asked = list[Observation](), 0
     while len(right) < _NEEDED:
         if asked == _MOST_ASKED or asked >= 4 + 4 * len(right):
             return False
         plain.append(await prober.ask_plainly(prober.questions.new(kind, FORMS[0])))
-        right += [plain[-1]] * plain[-1].is_right
+        if plain[-1].is_right:
+            right.append(plain[-1])
         asked += 1
-    again = [await prober.ask_plainly(each.call.question) for each in right]
+    again = [await prober.ask_plainly(each.probe.question) for each in right]
     plain += again
     if serves := sum(each.is_right for each in again) >= _NEEDED - 1:
-        prober.put_down_to_chance(RoundOutcome(Traffic(), [], again))
+        prober.put_down_to_chance(again)
     return serves
 
 
-async def _with_filler(
-    prober: Prober, found: Calibration, right: Sequence[Observation]
-) -> Calibration:
-    near_only, length = [], min(_SOME_FILLER, prober.writer.longest)
-    for kind in prober.questions.kinds:
-        for first in [each for each in right if each.call.question.kind == kind][:3]:
-            if (await prober.ask_alone(Traffic(length=8, far=True), first.call.question)).is_right:
-                break
-        else:
-            near_only.append(kind)
-    padded = await prober.ask_alone(Traffic(length=length), right[0].call.question)
-    short, long = right[0].reply.input_tokens, padded.reply.input_tokens
+async def _can_be_far(prober: Prober, right: Sequence[Observation]) -> bool:
+    """Whether the model still answers when a few words of filler follow the question."""
+    for each in right[:3]:
+        if (await prober.ask_alone(Traffic(length=8, far=True), each.probe.question)).is_right:
+            return True
+    return False
+
+
+async def _token_ratio(prober: Prober, plain: Observation) -> float:
+    """The server's tokens for each of the filler's, from one question with and without filler."""
+    length = min(_SOME_FILLER, prober.builder.longest)
+    padded = await prober.ask_alone(Traffic(length=length), plain.probe.question)
+    short, long = plain.reply.input_tokens, padded.reply.input_tokens
     # Tags differ by a token or two, and the ratio should rather be too high than too low.
-    ratio = (long - short + 1) / length if short and long and long > short else found.ratio
-    return replace(found, near_only=near_only, ratio=ratio)
+    return (long - short + 1) / length if short and long and long > short else Calibration.ratio

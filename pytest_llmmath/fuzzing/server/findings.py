@@ -1,11 +1,14 @@
-"""What a run of the server fuzzer found, and what it tried."""
+"""What a run of the server fuzzer found, what it tried, and what it keeps for the next."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar, Self
 
-from ...records.codec import to_json
+from ...errors import InputError
+from ...records.codec import from_json, to_json
+from ...replies.symptoms import SYMPTOMS
 from ...text import one_line
+from .probing import SIGNS
 from .traffic import Traffic
 
 SERVER, EITHER = "the server", "the model or the server"
@@ -36,7 +39,7 @@ class ServerFault:
         shrunk: False if less traffic may fail too.
         replayed: An earlier run had saved it.
         accepted: It was recorded as a known limit of the model.
-        scene: What its script sends, in JSON types.
+        reproduction: Its entry in the script's ``FINDINGS``, in JSON types.
     """
 
     statement: str
@@ -52,10 +55,10 @@ class ServerFault:
     shrunk: bool = True
     replayed: bool = False
     accepted: bool = False
-    scene: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    reproduction: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def finding(self) -> dict[str, Any]:
-        return {name: value for name, value in to_json(self).items() if name != "scene"}
+        return {name: value for name, value in to_json(self).items() if name != "reproduction"}
 
     def __repr__(self) -> str:
         return f"ServerFault({one_line(self.statement, 400)}; blame: {self.blame})"
@@ -118,3 +121,38 @@ class ServerFaults:
 
     def __repr__(self) -> str:
         return repr(list(self.faults))
+
+
+@dataclass(frozen=True)
+class SavedFault:
+    """Traffic to replay first, or if it is `accepted`, to keep away from."""
+
+    KIND: ClassVar[str] = "server faults"
+
+    model: str
+    sign: str
+    traffic: Traffic
+    accepted: bool = False
+    statement: str = ""
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Lengths and counts are no part of it, so a fault that is found again has one line."""
+        named = self.traffic.conditions().items()
+        conditions = [(name, value if isinstance(value, str) else "") for name, value in named]
+        return self.model, self.accepted, self.sign, *conditions
+
+    @classmethod
+    def from_line(cls, line: Mapping[str, Any]) -> Self:
+        saved = from_json(cls, line, "the line")
+        # A limit that lost a condition would excuse far more than was accepted.
+        if unknown := line["traffic"].keys() - vars(saved.traffic).keys():
+            raise InputError(f"{min(unknown)!r:.40} is no condition that this release knows")
+        if saved.sign not in SIGNS:
+            raise InputError(f"its sign must be one of {', '.join(SIGNS)}")
+        if saved.accepted and saved.traffic == Traffic() and saved.sign not in SYMPTOMS:
+            raise InputError("only a symptom can be accepted in all traffic")
+        return saved
+
+    def to_line(self) -> dict[str, Any]:
+        return {**to_json(self), "traffic": self.traffic.conditions()}

@@ -9,8 +9,18 @@ from typing import Any
 
 from ...errors import OutOfCalls
 from ..shrinking import Shrinker
-from .oracle import NO_CALL, NO_JSON, REFUSED, SIGNS
-from .probing import Prober, RoundOutcome, cost, tally
+from .probing import (
+    NO_CALL,
+    NO_JSON,
+    REFUSED,
+    SIGNS,
+    Observation,
+    Prober,
+    RoundOutcome,
+    failures,
+    observed,
+    tally,
+)
 from .traffic import LENGTHS, Traffic, TrafficCase, TrafficSpace
 
 LEAST_ROUNDS = 3
@@ -41,10 +51,11 @@ class Confirmed:
     least: Traffic
     shrunk: bool
     trials: Sequence[RoundOutcome]
-    controls: Sequence[RoundOutcome] = ()
+    controls: Sequence[Observation] = ()
 
 
 def lengthened(traffic: Traffic, most: int) -> Traffic:
+    """The same traffic with its lengths well beyond where its fault begins, but within `most`."""
     lengths = {name: getattr(traffic, name) for name in LENGTHS}
     longer: dict[str, Any] = {
         name: max(each, min(int(each * _BEYOND_THE_START), most)) for name, each in lengths.items()
@@ -63,6 +74,7 @@ class Investigation:
     """The inquiry into one failure. `is_open` says whether traffic may still be tried.
 
     Attributes:
+        sign: The sign that came again, once one has.
         repeated: The failure came again, more often than chance explains.
     """
 
@@ -72,7 +84,7 @@ class Investigation:
         self._prober, self._space, self._is_open = prober, space, is_open
         self._trials: dict[Traffic, list[RoundOutcome]] = defaultdict(list)
         self._failing: list[Traffic] = []
-        self._controls: list[RoundOutcome] = []
+        self._controls: list[Observation] = []
         self._pinned: list[str] = []
         self._level = _WORTH_A_STEP
         self.sign, self.repeated = "", False
@@ -97,7 +109,7 @@ class Investigation:
 
     async def of(self, traffic: Traffic, signs: Sequence[str]) -> Confirmed | None:
         """What a failure comes to, or None if it was chance. Raises `OutOfCalls` if undecided."""
-        tries = max(2, min(_TRIAGE_REQUESTS // cost(traffic), 6))
+        tries = max(2, min(_TRIAGE_REQUESTS // traffic.requests, 6))
         if not (sign := await self._repeats(traffic, signs, _WORTH_A_LOOK, tries)):
             return None
         self.sign, self.repeated, self._failing = sign, True, [traffic]
@@ -150,9 +162,9 @@ class Investigation:
         is_chance = _tail(failed, asked, self._prober.chance(self.sign)) >= _WORTH_A_LOOK
         if is_chance or traffic == traffic.alone():
             return None
-        seen = next(each for trial in self._controls for each in trial.failures(self.sign))
-        prompt = self._space.case(seen.call.shape).traffic
-        self._trials[prompt].append(RoundOutcome(prompt, [[seen.call]], [seen]))
+        seen = failures(self._controls, self.sign)[0]
+        prompt = self._space.case(seen.probe.shape).traffic
+        self._trials[prompt].append(RoundOutcome(prompt, [[seen.probe]], [seen]))
         return prompt if self._is_open(prompt) else None
 
     async def _repeats(
@@ -161,11 +173,12 @@ class Investigation:
         """The first of `signs` that `traffic` shows too often for chance, or "" if none does."""
         trials = self._trials[traffic]
         while True:
-            counts = {sign: tally(trials, sign) for sign in SIGNS if sign in signs}
+            counts = {sign: tally(observed(trials), sign) for sign in SIGNS if sign in signs}
             for sign, (failed, asked) in counts.items():
                 if _tail(failed, asked, self._prober.chance(sign)) < level:
                     return sign
             told = sum(bool(each.observations) for each in trials)
+            # Traffic that has failed at all gets more rounds in which to fail again.
             hope = max(failed for failed, _ in counts.values())
             if told >= patience * (1 + min(hope, 2)) + bool(hope) or len(trials) > 3 * told + 2:
                 return ""
@@ -177,7 +190,7 @@ class Investigation:
         rounds = [
             t for each in set(self._failing[-3:]) for t in self._trials[each] if t.observations
         ]
-        escapes = sum(not trial.failures(self.sign) for trial in rounds)
+        escapes = sum(not trial.shows(self.sign) for trial in rounds)
         if not escapes:
             return 1
         return min(math.ceil(math.log(0.08) / math.log(escapes / len(rounds))), _MOST_PATIENCE)
@@ -189,18 +202,17 @@ class Investigation:
         # A prompt alone is cheap to try, and if it fails it is cheap to confirm too.
         is_shortcut = traffic == traffic.alone() and self.least != self.least.alone()
         kept_back = self._to_confirm(traffic if is_shortcut else self.least)
-        if self._prober.room - cost(traffic) * patience < kept_back:
+        if self._prober.room - traffic.requests * patience < kept_back:
             raise OutOfCalls
         if fails := bool(await self._repeats(traffic, [self.sign], self._level, patience)):
             self._failing.append(traffic)
         return fails
 
     def _to_confirm(self, traffic: Traffic) -> int:
-        """The requests to keep back."""
+        """The requests to keep back for confirming `traffic`."""
         if self.sign == REFUSED:
             return 0
-        each = cost(traffic) + traffic.neighbours + 2
-        return _batch(traffic) * each * min(self._patience, 3)
+        return _batch(traffic) * _with_controls(traffic) * min(self._patience, 3)
 
     async def _shrunk(self, traffic: Traffic) -> tuple[Traffic, bool]:
         async def fails(case: TrafficCase) -> bool:
@@ -222,8 +234,8 @@ class Investigation:
 
     def _guesses(self, traffic: Traffic) -> list[Traffic]:
         """Steps that make every later one cheap: a failed prompt alone, or fewer neighbours."""
-        failures = (o for trial in self._trials[traffic] for o in trial.failures(self.sign))
-        prompt = next((each.call.shape for each in failures), traffic)
+        failed = failures(observed(self._trials[traffic]), self.sign)
+        prompt = failed[0].probe.shape if failed else traffic
         crowds = [size for size in (0, 1, 3, 7) if size < traffic.neighbours]
         return [prompt, *(replace(traffic, neighbours=size) for size in crowds)]
 
@@ -243,41 +255,47 @@ class Investigation:
         controls = self._controls = []
         is_plain = traffic == traffic.plain()
         while True:
-            size = min(_batch(traffic), prober.room // (cost(traffic) + traffic.neighbours + 2))
+            size = min(_batch(traffic), prober.room // _with_controls(traffic))
             if not size:
                 raise OutOfCalls
             rounds = [prober.round(traffic) for _ in range(size)]
             if not is_plain:
-                controls += [await prober.control(steps, traffic) for steps in rounds]
+                for steps in rounds:
+                    controls += await prober.control(steps, traffic)
             with suppress(OutOfCalls):
                 for steps in rounds:
                     trials.append(await prober.play(traffic, steps))
             self._trials[traffic] += trials[-size:]
-            (failed, asked), (alone, _) = tally(trials, sign), tally(controls, sign)
-            often = sum(bool(each.failures(sign)) for each in trials) >= LEAST_ROUNDS
-            if often and (is_plain or differs(trials, controls, sign)):
+            seen = observed(trials)
+            (failed, asked), (alone, _) = tally(seen, sign), tally(controls, sign)
+            often = sum(each.shows(sign) for each in trials) >= LEAST_ROUNDS
+            if often and (is_plain or differs(seen, controls, sign)):
                 return Confirmed(sign, least, shrunk, trials, controls)
             if failed <= max(2 * alone, asked / 20) or asked >= _MOST_CONFIRMING:
-                self._trials[least] += trials * (traffic != least)
+                if traffic != least:
+                    self._trials[least] += trials
                 return None
 
 
 def _batch(traffic: Traffic) -> int:
+    """How many rounds are confirmed at a time. With neighbours, each round judges more replies."""
     return max(LEAST_ROUNDS, math.ceil(20 / (traffic.neighbours + 2)))
 
 
+def _with_controls(traffic: Traffic) -> int:
+    """The requests to allow for a round and its controls."""
+    return traffic.requests + traffic.neighbours + 2
+
+
 def differs(
-    trials: Sequence[RoundOutcome],
-    controls: Sequence[RoundOutcome],
+    seen: Sequence[Observation],
+    controls: Sequence[Observation],
     sign: str,
     level: float = _CONFIRMED,
 ) -> bool:
-    """Whether `trials` show `sign` more often than `controls`, beyond chance."""
+    """Whether `seen` shows `sign` more often than `controls` do, beyond chance."""
     from ...stats.contrasts import exact
 
-    ours, theirs = (
-        [float(sign in each.signs) for trial in side for each in trial.observations]
-        for side in (trials, controls)
-    )
+    ours, theirs = ([float(sign in each.signs) for each in side] for side in (seen, controls))
     is_higher = sum(ours) * len(theirs) > sum(theirs) * len(ours)
     return is_higher and exact([(ours, theirs)]) < level

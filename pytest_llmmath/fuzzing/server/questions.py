@@ -11,9 +11,7 @@ from ...errors import InputError
 from ...problems import Problem
 from ...problems.sampling import HashPick, Pick, Problems, draws
 from .repro import is_number
-
-FORMS = ("plain", "zeros inside", "negative", "decimal", "whole decimal")
-"""The forms of an answer. Parsers stumble on all but the first: 500306, -17, 108.2 and 140.0."""
+from .traffic import FORMS, Traffic
 
 OWN = "own"
 """The kind of the questions that come from the user's source."""
@@ -76,7 +74,12 @@ def _form_of(answer: str) -> str:
 
 
 class Questions:
-    """Hands out new questions, and keeps those that the model has answered rightly."""
+    """Hands out new questions, and keeps those that the model has answered rightly.
+
+    Attributes:
+        kinds: The kinds of question that serve. Traffic that names none gets the first.
+        near_only: The kinds that the model fails as soon as some text follows the question.
+    """
 
     def __init__(self, source: Problems | None, seed: int) -> None:
         self._new: dict[tuple[str, str], Iterator[ProbeQuestion]] = {}
@@ -84,6 +87,7 @@ class Questions:
         self._right: set[str] = set()
         self._wrong: Counter[tuple[str, str]] = Counter()
         self.kinds = list(_BUILT_IN) if source is None else [OWN]
+        self.near_only: set[str] = set()
         if source is None:
             answers: set[Decimal] = set()
             for kind in _BUILT_IN:
@@ -92,10 +96,12 @@ class Questions:
         else:
             self._new = {(OWN, form): cycle(own) for form, own in _by_form(source, seed).items()}
 
-    def has(self, kind: str, form: str) -> bool:
-        """Whether there are such questions, and hope that the model gets some right."""
-        hopeless = self._wrong[kind, form] >= _HOPELESS and not self._known[kind, form]
-        return kind in self.kinds and (kind, form) in self._new and not hopeless
+    def can_ask(self, traffic: Traffic) -> bool:
+        """Whether there are questions for it, and hope that the model gets some right."""
+        kind, form = traffic.kind or self.kinds[0], traffic.form
+        if (kind, form) not in self._new or (traffic.far and kind in self.near_only):
+            return False
+        return self._wrong[kind, form] < _HOPELESS or bool(self._known[kind, form])
 
     def new(self, kind: str, form: str) -> ProbeQuestion:
         return next(self._new[kind, form])

@@ -106,7 +106,7 @@ class Server:
     def failure(self, call: Any, connection: http.client.HTTPConnection, finding: Any) -> str:
         try:
             with connection.getresponse() as response:
-                if 300 <= response.status < 500:
+                if 300 <= response.status < 500 or response.status == 503:  # refused, or busy
                     raise RuntimeError(f"HTTP {response.status}: {response.read(300)!r}")
                 if response.status >= 500:
                     raise ValueError(f"HTTP {response.status}")
@@ -154,12 +154,14 @@ def read(response: http.client.HTTPResponse, call: Any) -> dict[str, str]:
 
 
 def shows(server: Server, finding: Any) -> bool:
+    """Whether the fault shows. It raises an error where it cannot tell."""
     print(ascii(finding["statement"])[1:-1])
     rounds = [finding["rounds"][n % len(finding["rounds"])] for n in range(finding["times"])]
     # The controls go first, since a fault may outlast the traffic that sets it off.
-    alone = [
-        line for each in rounds for c in each["control"] for line in server.play([[c]], finding)
-    ]
+    controls = [call for each in rounds for call in each["control"]]
+    alone = [line for call in controls for line in server.play([[call]], finding)]
+    if len(alone) > 0.75 * len(controls):
+        raise RuntimeError(f"{len(alone)} of {len(controls)} controls failed: {alone[0]}")
     failures: list[str] = []
     for each in rounds:
         try:
@@ -186,8 +188,11 @@ def main(model: str, filler: str, findings: Any, symptoms: Any = None) -> int:
         print(__doc__, file=sys.stderr)
         return 2
     server = Server(sys.argv[1], [*sys.argv, model][2], filler, symptoms)
-    try:
-        return int(sum(shows(server, finding) for finding in findings) > 0)
-    except Exception as error:  # a traceback would exit 1, as if the fault had shown
-        print(f"cannot tell: {error!a}", file=sys.stderr)
-        return 2
+    statuses = []
+    for finding in findings:
+        try:
+            statuses.append(int(shows(server, finding)))
+        except Exception as error:  # a traceback would exit 1, as if the fault had shown
+            print(f"cannot tell: {error!a}", file=sys.stderr)
+            statuses.append(2)
+    return 1 if 1 in statuses else max(statuses)

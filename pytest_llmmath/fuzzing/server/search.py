@@ -15,21 +15,31 @@ from ...replies.symptoms import SYMPTOMS
 from ...text import one_line
 from .. import SERVER_BUDGET, SERVER_LENGTH
 from .calibrating import Calibration, calibrate
-from .findings import EITHER, ServerFault, ServerFaults
+from .findings import EITHER, SavedFault, ServerFault, ServerFaults
 from .investigating import LEAST_ROUNDS, Confirmed, Investigation, differs, lengthened
-from .oracle import LEAK, REFUSED, SIGNS, WRONG
-from .probing import Ask, Prober, RoundOutcome, ServerBroke, cost, tally
-from .questions import FORMS, Questions
+from .probing import (
+    LEAK,
+    REFUSED,
+    SIGNS,
+    WRONG,
+    Ask,
+    Observation,
+    Prober,
+    RoundOutcome,
+    ServerBroke,
+    failures,
+    observed,
+)
+from .prompts import Round, RoundBuilder
+from .questions import Questions
+from .reporting import FaultReporter
 from .repro import tag
-from .rounds import Round, Writer, most_words
-from .saved import SavedFault
-from .stating import Statements
-from .traffic import TOPICS, Traffic, TrafficSpace, topics
+from .traffic import FORMS, TOPICS, Traffic, TrafficSpace, topics
 
-FIRST_LIMIT = 2048
-"""The token limit of the first replies, from which that of the others is learnt."""
-
+# The token limit of the first replies, from which that of the others is learnt.
+_FIRST_LIMIT = 2048
 _LEAST_BUDGET, _LEAST_LENGTH = 60, 256
+# The share of the requests that is kept for looking into the last failure.
 _KEPT_BACK = 0.22
 # A model fails by degrees, so the search keeps well short of a length that is known to fail.
 _SHORT_OF_A_LIMIT, _SHORT_OF_A_REFUSAL = 0.6, 0.95
@@ -69,30 +79,27 @@ class Plan:
         limit = token_limit(self.params)
         params = {"temperature": 0, **flattened(self.params)}
         params = {name: value for name, value in params.items() if name not in TOKEN_LIMITS}
-        writer = Writer(self.seed, self.length, limit or FIRST_LIMIT, is_fixed=bool(limit))
+        builder = RoundBuilder(self.seed, self.length, limit or _FIRST_LIMIT, is_fixed=bool(limit))
         questions = Questions(self.problems, self.seed)
-        prober = Prober(ask, params, questions, writer, self.budget, self.seed)
-        if writer.limit < _SHORT_LIMIT:
+        prober = Prober(ask, params, questions, builder, self.budget, self.seed)
+        if builder.limit < _SHORT_LIMIT:
             prober.ignored.add("never_stops")
         return prober
 
     def space(self, prober: Prober, calibration: Calibration) -> TrafficSpace:
-        writer = prober.writer
-        writer.fit(calibration.filler(self.length))
-        words = most_words(writer.limit) if writer.is_fixed else FIRST_LIMIT
-        return TrafficSpace(prober.questions.kinds, writer.longest, self.concurrency, words)
+        builder = prober.builder
+        builder.fit(calibration.filler(self.length))
+        kinds = prober.questions.kinds
+        return TrafficSpace(kinds, builder.longest, self.concurrency, builder.most_words)
 
     def rehearsal(self) -> Iterator[Request]:
         """As many requests as a run may make, like those of a search that finds nothing."""
         prober = self.prober(_nobody)
-        traffics = self.space(prober, Calibration([])).drawn(self.seed)
-        questions = prober.questions
-        rounds = (
-            prober.round(t) for t in traffics if questions.has(t.kind or questions.kinds[0], t.form)
-        )
-        calls = (call for steps in rounds for step in steps for call in step)
+        traffics = self.space(prober, Calibration()).drawn(self.seed)
+        rounds = map(prober.round, filter(prober.questions.can_ask, traffics))
+        probes = (probe for steps in rounds for step in steps for probe in step)
         return (
-            prober.request(call, lambda number: tag(min)) for call in islice(calls, self.budget)
+            prober.request(probe, lambda number: tag(min)) for probe in islice(probes, self.budget)
         )
 
 
@@ -131,28 +138,28 @@ class _Search:
         calibration: Calibration,
         found: Callable[[ServerFault], None],
     ) -> None:
-        self._prober, self._plan, self._calibration, self._found = prober, plan, calibration, found
-        self._state = Statements(prober, calibration.tokens)
+        self._prober, self._plan, self._found = prober, plan, found
+        self._space = plan.space(prober, calibration)
+        self._reporter = FaultReporter(prober, calibration.tokens)
         self._faults: list[ServerFault] = []
         self._undecided: list[str] = []
         self._tried: Counter[str] = Counter()
         self._not_tried: dict[str, str] = {}
-        self._explained: set[str] = set()
+        self._explained: set[str] = set()  # the topics that an entry of `_not_tried` covers
         self._closed: list[Callable[[Traffic], bool]] = []
         self._lately: deque[tuple[Traffic, Round]] = deque(maxlen=4)
-        self._dismissed: Counter[str] = Counter()
+        self._dismissed: Counter[str] = Counter()  # how often each sign turned out to be chance
         # Every round that led to no finding. Rare symptoms are counted over these.
         self._ordinary = [
-            RoundOutcome(Traffic(), [[each.call]], [each]) for each in calibration.plain
+            RoundOutcome(Traffic(), [[each.probe]], [each]) for each in calibration.plain
         ]
 
     async def run(self) -> ServerFaults:
         if self._prober.questions.kinds:
-            self._space = self._plan.space(self._prober, self._calibration)
             try:
                 await self._search()
             except ServerBroke as broke:
-                self._add(self._state.lasting(broke.seen, self._lately))
+                self._add(self._reporter.lasting(broke.seen, self._lately))
             except RunStopped as stop:
                 if not self._faults:
                     raise
@@ -169,7 +176,7 @@ class _Search:
             accepted=[each for each in self._faults if each.accepted],
             slips=slips,
             judged=judged,
-            filler=self._prober.writer.text,
+            filler=self._prober.builder.text,
         )
 
     async def _search(self) -> None:
@@ -188,7 +195,7 @@ class _Search:
                 if prober.room <= kept_back:
                     break
                 # A failure must be repeated and confirmed, which takes about ten more rounds.
-                if self._is_open(traffic) and cost(traffic) * 10 <= max(prober.room, 30):
+                if self._is_open(traffic) and traffic.requests * 10 <= max(prober.room, 30):
                     await self._try(traffic)
 
     async def _replay(self, saved: SavedFault) -> None:
@@ -236,15 +243,15 @@ class _Search:
                 self._ordinary += [*first, *inquiry.trials]
             if inquiry.repeated:
                 self._undecided.append(
-                    f"{SIGNS[inquiry.sign]} {self._state.conditions(inquiry.least)}, but the "
+                    f"{SIGNS[inquiry.sign]} {self._reporter.conditions(inquiry.least)}, but the "
                     "requests ran out before that was confirmed. Allow more"
                 )
             raise
         if found is not None and found.sign == WRONG and found.least == found.least.plain():
             await self._prober.wait_until_well()
-            self._check_for_wear(found.trials)
+            self._check_for_wear(observed(found.trials))
             found = None
-        elif found is not None and found.controls and found.least == found.least.alone():
+        elif found is not None and found.least == found.least.alone():
             self._check_for_wear(found.controls)
         if found is None:
             self._dismissed.update(signs)
@@ -253,25 +260,23 @@ class _Search:
             self._not_offered(found)
         else:
             self._tried.update(topics(found.least))
-            self._add(replace(self._state.confirmed(found), replayed=replayed))
+            self._add(replace(self._reporter.confirmed(found), replayed=replayed))
 
-    def _check_for_wear(self, plain: Sequence[RoundOutcome]) -> None:
+    def _check_for_wear(self, plain: Sequence[Observation]) -> None:
         """Plain questions have no control but the past. Either they got worse, or they slip."""
-        seen = [each for trial in plain for each in trial.observations]
-        alike = {(each.call.question.kind, each.call.question.form) for each in seen}
-        past = [
-            each
-            for trial in self._ordinary
-            for each in trial.observations
-            if (each.call.question.kind, each.call.question.form) in alike
-        ]
-        if differs(plain, [RoundOutcome(Traffic(), [], past)], WRONG, _WORSE_THAN_BEFORE):
-            raise ServerBroke(seen)
+
+        def sort(seen: Observation) -> tuple[str, str]:
+            return seen.probe.question.kind, seen.probe.question.form
+
+        sorts = set(map(sort, plain))
+        past = [each for each in observed(self._ordinary) if sort(each) in sorts]
+        if differs(plain, past, WRONG, _WORSE_THAN_BEFORE):
+            raise ServerBroke(plain)
 
     def _not_offered(self, found: Confirmed) -> None:
         least, reason = found.least, "no reply came in that form"
         if found.sign == REFUSED:
-            said = next(o.said for trial in found.trials for o in trial.failures(REFUSED))
+            said = failures(observed(found.trials), REFUSED)[0].said
             if least == Traffic():
                 raise RunStopped(f"the server now refuses plain questions: {said}")
             reason = one_line(said, 200)
@@ -280,8 +285,7 @@ class _Search:
 
     def _was_ordinary(self, trials: Sequence[RoundOutcome]) -> None:
         self._ordinary += trials
-        for trial in trials:
-            self._prober.put_down_to_chance(trial)
+        self._prober.put_down_to_chance(observed(trials))
 
     def _add(self, fault: ServerFault) -> None:
         fault = replace(fault, accepted=self._plan.accept and fault.blame == EITHER)
@@ -300,47 +304,41 @@ class _Search:
 
     def _leave_out(self, traffic: Traffic, reason: str) -> None:
         self._explained |= topics(traffic)
-        self._not_tried[f"requests {self._state.conditions(traffic)}"] = reason
+        self._not_tried[f"requests {self._reporter.conditions(traffic)}"] = reason
 
     def _is_open(self, traffic: Traffic) -> bool:
-        questions = self._prober.questions
-        kind = traffic.kind or questions.kinds[0]
-        if not questions.has(kind, traffic.form):
-            return False
-        if traffic.far and kind in self._calibration.near_only:
-            return False
-        return not any(is_closed(traffic) for is_closed in self._closed)
+        """Whether it can be asked, and is not known to fail or to be refused."""
+        is_closed = any(closes(traffic) for closes in self._closed)
+        return self._prober.questions.can_ask(traffic) and not is_closed
 
     def _report_rare_symptoms(self) -> None:
         said = {fault.sign for fault in self._faults}
         for sign in SIGNS:
-            showing = [each for each in self._ordinary if each.failures(sign)]
-            if sign in _RARE - said and len(showing) >= LEAST_ROUNDS:
-                self._add(self._state.rare(sign, self._ordinary))
+            rounds = sum(each.shows(sign) for each in self._ordinary)
+            if sign in _RARE - said and rounds >= LEAST_ROUNDS:
+                self._add(self._reporter.rare(sign, self._ordinary))
                 self._undecided = [u for u in self._undecided if not u.startswith(SIGNS[sign])]
                 return  # one cause often has several symptoms
 
     def _refuse_if_too_weak(self) -> None:
-        wrong, asked = tally(self._ordinary, WRONG)
         if self._prober.questions.kinds and self._prober.chance(WRONG) < _MOST_SLIPS:
             return
-        example = next((o for trial in self._ordinary for o in trial.failures(WRONG)), None)
-        shown = ""
-        if example:
-            question = one_line(example.call.question.problem.question, 80)
-            shown = f' To "{question}" it replied "{one_line(example.said, 80)}".'
+        seen, shown = observed(self._ordinary), ""
+        if wrong := failures(seen, WRONG):
+            question = one_line(wrong[0].probe.question.problem.question, 80)
+            shown = f' To "{question}" it replied "{one_line(wrong[0].said, 80)}".'
         raise InputError(
-            f"the model is too weak to test: it got {wrong} of {asked} questions wrong, for no "
-            f"reason that repeats.{shown} Give problems that it can solve, or a higher max_tokens."
+            f"the model is too weak to test: it got {len(wrong)} of {len(seen)} questions wrong, "
+            f"for no reason that repeats.{shown} Give problems that it can solve, or a higher "
+            "max_tokens."
         )
 
     def _list_what_was_not_tried(self) -> None:
-        questions, unable = self._prober.questions, "no such question was answered rightly alone"
-        for form in FORMS[1:] if questions.kinds else ():
-            if not any(questions.has(kind, form) for kind in questions.kinds):
-                self._leave_out(Traffic(form=form), unable)
-        if questions.kinds and set(questions.kinds) <= set(self._calibration.near_only):
-            self._leave_out(Traffic(far=True), unable)
+        questions = self._prober.questions
+        for traffic in [*(Traffic(form=form) for form in FORMS[1:]), Traffic(far=True)]:
+            of_each_kind = [replace(traffic, kind=kind) for kind in questions.kinds]
+            if of_each_kind and not any(map(questions.can_ask, of_each_kind)):
+                self._leave_out(traffic, "no such question was answered rightly alone")
         for topic in TOPICS.values():
             if not (self._tried[topic] or topic in self._explained):
                 self._not_tried[topic] = self._why_not(topic)

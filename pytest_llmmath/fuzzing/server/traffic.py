@@ -1,4 +1,7 @@
-"""The conditions under which a question can be asked, and how they are drawn and described."""
+"""The conditions under which a question can be asked, and how they are drawn and described.
+
+A *round* asks one question under some `Traffic`, with all the requests that those conditions need.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -8,7 +11,9 @@ from typing import Any
 from ...problems.sampling import HashPick, Pick
 from ...text import counted
 from ..shrinking import Choice, Drawn
-from .questions import FORMS
+
+FORMS = ("plain", "zeros inside", "negative", "decimal", "whole decimal")
+"""The forms of an answer. Parsers stumble on all but the first: 500306, -17, 108.2 and 140.0."""
 
 OUTPUTS = ("text", "tool", "forced tool", "schema")
 
@@ -89,10 +94,14 @@ class Traffic:
         return Traffic(**{name: getattr(self, name) for name in _OF_THE_PROMPT})
 
     def plain(self) -> "Traffic":
+        """The same question, with nothing around it in its prompt either."""
         return Traffic(self.kind, self.form)
 
-    def control(self) -> "Traffic":
-        return self.plain() if self == self.alone() else self.alone()
+    @property
+    def requests(self) -> int:
+        """How many requests one round of it sends."""
+        singles = sum(map(bool, (self.shared, self.resumed, self.earlier, self.cancelled)))
+        return 1 + singles + self.repeats + self.between + self.neighbours
 
     def exercises(self) -> set[str]:
         """The parts of an engine that it sets to work, beyond those that its prompt alone does."""
@@ -211,7 +220,7 @@ class TrafficSpace:
     """
 
     def __init__(
-        self, kinds: Sequence[str], longest: int, concurrency: int, most_words: int
+        self, kinds: Sequence[str], longest: int, concurrency: int, most_words: float
     ) -> None:
         self.longest = longest
         rungs = (round(_SHORTEST * _STEP**n) for n in range(20 * 24))
@@ -276,7 +285,7 @@ class TrafficSpace:
     def drawn(self, seed: int) -> Iterator[Traffic]:
         """Each condition alone, and then known troubles in turn with traffic drawn by chance."""
         pick = HashPick(seed, "traffic")
-        planned = pick.shuffled(self._usual_suspects())
+        planned = pick.shuffled(self._known_troubles())
         for traffic in self._singles():
             yield self.case(traffic).traffic
         for index in count():
@@ -304,7 +313,7 @@ class TrafficSpace:
             Traffic(neighbours=1, neighbour_length=some),
         ]
 
-    def _usual_suspects(self) -> list[Traffic]:
+    def _known_troubles(self) -> list[Traffic]:
         """Combinations that have broken engines, and that chance would seldom draw."""
         top, last_kind = self.longest, self._options["kind"][-1]
         storm = Traffic(length=top, shared=top, neighbours=64, neighbour_length=top)

@@ -1,6 +1,7 @@
-"""Word traffic as requests."""
+"""Word a round of traffic as requests."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,14 +32,14 @@ _TURN_TOKENS, _TOOL_TOKENS, _INSTRUCTION_TOKENS = 30, 250, 50
 
 
 @dataclass(frozen=True)
-class RoundRequest:
+class Probe:
     """One request of a round.
 
     Attributes:
         shape: The traffic that asks this prompt alone.
         params: What belongs to the prompt: tools, a schema and the token limit.
-        manner: The other parameters, which a control leaves out.
-        judged: Its answer counts. Other calls only set the scene.
+        other_params: The other parameters, which a control leaves out.
+        judged: Its answer counts. The other probes only bring about the conditions.
         hang_up: The stream is dropped at its first words.
         pause: The seconds to wait after it.
     """
@@ -47,28 +48,25 @@ class RoundRequest:
     question: ProbeQuestion
     messages: Sequence[Mapping[str, Any]]
     params: Mapping[str, Any]
-    manner: Mapping[str, Any] = field(default_factory=dict)
+    other_params: Mapping[str, Any] = field(default_factory=dict)
     judged: bool = True
     hang_up: bool = False
     pause: float = 0.0
 
 
-Round: TypeAlias = Sequence[Sequence[RoundRequest]]
-"""Steps that follow one another. The calls of a step are in flight together."""
+Round: TypeAlias = Sequence[Sequence[Probe]]
+"""Steps that follow one another. The probes of a step are in flight together."""
 
 
-def judged(steps: Round) -> list[RoundRequest]:
-    return [call for step in steps for call in step if call.judged]
+def judged(steps: Round) -> list[Probe]:
+    return [probe for step in steps for probe in step if probe.judged]
 
 
-def most_words(token_limit: int) -> int:
-    return token_limit // _TOKENS_PER_WORD
-
-
-class Writer:
+class RoundBuilder:
     """Words rounds for one model.
 
     Attributes:
+        text: The filler, of which every long prompt has a slice.
         longest: The most filler in a prompt.
         limit: The most tokens in a reply of the usual length.
         is_fixed: The user set that limit, so no request raises it.
@@ -77,6 +75,11 @@ class Writer:
     def __init__(self, seed: int, longest: int, limit: int, *, is_fixed: bool) -> None:
         self._seed, self.limit, self.is_fixed = seed, limit, is_fixed
         self.fit(longest)
+
+    @property
+    def most_words(self) -> float:
+        """The longest reply that may be asked for."""
+        return self.limit // _TOKENS_PER_WORD if self.is_fixed else math.inf
 
     def fit(self, longest: int) -> None:
         self.longest = longest
@@ -90,16 +93,16 @@ class Writer:
     ) -> Round:
         """`question` under `traffic`. `other` gives the questions of the requests around it."""
         t, tags = traffic, count(1)
-        manner = {"stream": t.stream, **(_SAMPLED if t.sampled else {})}
-        asked = replace(self.call(t.alone(), question), manner=manner)
+        other_params = {"stream": t.stream, **(_SAMPLED if t.sampled else {})}
+        asked = replace(self.probe(t.alone(), question), other_params=other_params)
         fact = question.opening if t.far else ""
 
-        def aside(length: int = 0, **params: Any) -> RoundRequest:
+        def aside(length: int = 0, **params: Any) -> Probe:
             """A request that has the shared prefix, or else a `length` of its own."""
             shape = replace(t.plain(), length=length or t.shared)
-            is_kin = t.shared and not length
-            call = self.call(shape, other(), 0 if is_kin else next(tags), fact * bool(is_kin))
-            return self._unjudged(call, params)
+            shares = t.shared and not length
+            probe = self.probe(shape, other(), 0 if shares else next(tags), fact if shares else "")
+            return self._unjudged(probe, params)
 
         before = [aside()] if t.shared else []
         if t.resumed:
@@ -112,43 +115,45 @@ class Writer:
         if t.cancelled:
             # A long reply, so that the server is still at work when its client leaves.
             shape, tag = replace(t.plain(), length=t.shared, words=200), next(tags) * (not t.shared)
-            dropped = self.call(shape, other(), tag, fact) if t.cancelled == "another" else asked
+            dropped = self.probe(shape, other(), tag, fact) if t.cancelled == "another" else asked
             pause = 0.0 if t.at_once else 0.1
             before.append(
-                replace(dropped, manner={"stream": True}, judged=False, hang_up=True, pause=pause)
+                replace(
+                    dropped, other_params={"stream": True}, judged=False, hang_up=True, pause=pause
+                )
             )
         beside = [self._neighbour(t, n, other(), tags) for n in range(t.neighbours)]
-        return [*([call] for call in before), [asked, *beside] if t.first else [*beside, asked]]
+        return [*([probe] for probe in before), [asked, *beside] if t.first else [*beside, asked]]
 
     def _neighbour(
         self, t: Traffic, place: int, question: ProbeQuestion, tags: Iterator[int]
-    ) -> RoundRequest:
+    ) -> Probe:
         # With a far fact in the prefix, a neighbour that shared it would hold two questions.
         shared = 0 if t.far else int(t.shared * _PREFIX_SHARES[place % len(_PREFIX_SHARES)])
         own = int(t.neighbour_length * _NEIGHBOUR_SHARES[place % len(_NEIGHBOUR_SHARES)])
-        shape = replace(t.plain(), output=t.output, length=min(shared + own, self.longest))
-        if t.neighbour_params and place % 2 == 0:
-            shape = replace(shape, output="text")
-        call = self.call(shape, question, 0 if shared else next(tags), turn_at=shared)
-        if t.neighbour_params and place % 2 == 0:
-            return self._unjudged(call, PARAMETERS[t.neighbour_params])
-        return replace(call, manner={"stream": t.stream})
+        has_params = t.neighbour_params and place % 2 == 0
+        output = "text" if has_params else t.output
+        shape = replace(t.plain(), output=output, length=min(shared + own, self.longest))
+        probe = self.probe(shape, question, 0 if shared else next(tags), turn_at=shared)
+        if has_params:
+            return self._unjudged(probe, PARAMETERS[t.neighbour_params])
+        return replace(probe, other_params={"stream": t.stream})
 
-    def _unjudged(self, call: RoundRequest, params: Mapping[str, Any]) -> RoundRequest:
-        manner = {"max_tokens": min(self.limit, _SIDE_TOKENS), **params}
+    def _unjudged(self, probe: Probe, params: Mapping[str, Any]) -> Probe:
+        other_params = {"max_tokens": min(self.limit, _SIDE_TOKENS), **params}
         if "response_format" in params:  # OpenAI refuses it unless the prompt has the word
-            *earlier, last = call.messages
-            call = replace(call, messages=[*earlier, _user(*last["content"], " Reply in JSON.")])
-        return replace(call, manner=manner, judged=False)
+            *earlier, last = probe.messages
+            probe = replace(probe, messages=[*earlier, _user(*last["content"], " Reply in JSON.")])
+        return replace(probe, other_params=other_params, judged=False)
 
-    def call(
+    def probe(
         self,
         shape: Traffic,
         question: ProbeQuestion,
         tag: int = 0,
         fact: str = "",
         turn_at: int = 0,
-    ) -> RoundRequest:
+    ) -> Probe:
         """The request for `question` in `shape`.
 
         Args:
@@ -165,9 +170,7 @@ class Writer:
             start = []
         messages.append(_user(*start, "\n" * bool(start) + ending))
         limit = self.limit + (0 if self.is_fixed else shape.words * _TOKENS_PER_WORD)
-        return RoundRequest(
-            shape, question, messages, {"max_tokens": limit, **_format(shape, question)}
-        )
+        return Probe(shape, question, messages, {"max_tokens": limit, **_format(shape, question)})
 
     def _filler(self, shape: Traffic, turn_at: int) -> list[Part]:
         room = self.longest - shape.turns * _TURN_TOKENS
