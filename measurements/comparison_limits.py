@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from pytest_llmmath import datasets
 from pytest_llmmath.grading import equivalent
-from pytest_llmmath.grading.parsing.reading import read
+from pytest_llmmath.grading.parsing import read
 from tests.grading.comparison.hostile import FRAGMENTS, HOSTILE, exercise, mutated_pair
 
 TYPICAL = {

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeAlias
 # verl may load this file by its path, outside the package, where a relative import would fail.
 from pytest_llmmath.errors import InputError
 from pytest_llmmath.grading import grade
-from pytest_llmmath.grading.comparison.texts import OTHER_SHAPE, UNSIMPLIFIED
+from pytest_llmmath.grading.comparison import OTHER_SHAPE, UNSIMPLIFIED
 from pytest_llmmath.grading.doubts import SEVERAL_ANSWERS
 from pytest_llmmath.grading.references import reference_answer
 from pytest_llmmath.problems import answer_text

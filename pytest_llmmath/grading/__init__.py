@@ -8,7 +8,7 @@ of a run.
 
 from .comparison import equivalent, same_answer
 from .extraction import extract
-from .parsing.reading import as_number
+from .parsing import as_number
 from .references import check_reference
 from .results import VERSION, Grader, graded
 from .verdict import Grade, grade

@@ -34,7 +34,7 @@ CHOICE_WORDS = (
 )
 OR_WORDS = "oder|ou?|или|либо|au|或者?|还是|または|か|또는|หรือ|অথবা|বা|లేదా"
 AND_WORDS = "und|et|и|和|と|และ|এবং|మరియు"
-NEGATIONS = "nicht|keine?|pas|не|no es|n[aã]o é|non è|sio|不是|不等于|不为|ไม่ใช่"
+NOT_WORDS = "nicht|keine?|pas|не|no es|n[aã]o é|non è|sio|不是|不等于|不为|ไม่ใช่"
 QUESTION_WORDS = (
     "frage|aufgabe|pregunta|problema|problème|exercice|pergunta|domanda|вопрос|задача|swali"
     "|问题|問題|题目|質問|问|問|질문|문제|คำถาม|โจทย์|প্রশ্ন|ప్రశ్న"
@@ -133,6 +133,11 @@ _DECIMAL_COMMA_LANGUAGE = regex(
 )
 _DOT_GROUPS = regex(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})++(?![\d.])")
 _DECIMAL_COMMA = regex(r"(?<=\d)(?:,|\{,\})(?=\d)")
+
+
+def with_ascii_digits(text: str) -> str:
+    """`text` with the digits of other scripts, such as ৭ and ７, as 0 to 9."""
+    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
 
 
 def with_english_numbers(text: str) -> str:

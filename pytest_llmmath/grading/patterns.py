@@ -21,7 +21,7 @@ def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     The grader has hundreds of patterns. Compiling them all takes a tenth of a second, and a
     plainly marked answer needs only a few.
     """
-    return cast(re.Pattern[str], _LazyPattern(pattern, flags))
+    return cast("re.Pattern[str]", _LazyPattern(pattern, flags))
 
 
 def last_match(pattern: re.Pattern[str], text: str, start: int, end: int) -> re.Match[str] | None:

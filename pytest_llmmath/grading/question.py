@@ -1,17 +1,13 @@
 """What a question gives, and what it asks for."""
 
 import re
-import string
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 
-from .languages import scale_words
+from .parsing import read
 from .parsing.limits import TooLarge
-from .parsing.numerals import SCALES
-from .parsing.reading import read
 from .parsing.tree import Node
-from .parsing.units import Unit, read_unit, unit_named
 from .patterns import regex, vocabulary
 
 # The question itself stands at the end of a long prompt.
@@ -118,26 +114,6 @@ _ORDERED = regex(
     r"|\b(?:find|determine|compute|what are)(?: the values of)? (?:\$[^$]{1,40}\$|[a-z])"
     r"(?:, ?(?:\$[^$]{1,40}\$|[a-z]))*,? and (?:\$[^$]{1,40}\$|[a-z]) ?[.?]?\s*+$"
 )
-_PERCENT = regex(r"percent|per cent|\bin \\?%|\bwhat \\?%")
-_SHARE = regex(
-    r"%|per ?cent|\b(?:rat(?:e|io)|probab|chance|likel|odds|share|fraction|proportion|portion"
-    r"|part\b|concentrat|interest|efficien|yield|margin|discount|mark|return|scor|grade|accura"
-    r"|error|increase\b|decrease\b|change|growth|purity|humidity|profit|loss|tax|tip)"
-)
-_ENGLISH = regex(
-    r"\b(?:what|how|find|give|provide|compute|calculate|evaluate|determine|solve|add|subtract"
-    r"|multiply|divide|work out|plus|minus|times)\b|^[\W\dx]+$"
-)
-_ASKED_UNIT = regex(r"(?i:\bhow (?:many|much) (?:more |total )?|\bin )((?:[A-Za-z/]+ ?){1,3})")
-_UNIT_WORD = regex(r"[A-Za-z]{2,}|(?:(?<=\d)|(?<=\d ))[A-Za-z]\b")
-_COMPOUND_UNIT = regex(r"\b(?:square|sq|cubic) [a-z]+|\b[a-z]+ +(?:per|/) +[a-z]+")
-_SCALE_NAMES = {
-    SCALES[name]: scale_words(name)
-    for name in ("dozen", "hundred", "thousand", "万", "lakh", "crore", "billion")
-}
-_SCALE_NAMES |= {10**6: f"{scale_words('million')}|百万", 10**8: "亿|億"}
-_SCALE_NAMES |= {10**12: f"{scale_words('trillion')}|兆|조"}
-_HOW_MANY = r"how many |number of |\bin |wie viele |cuánt[oa]s |combien de |сколько |กี่|多少|几|何"
 _NAMED = regex(
     r"(?i:find|compute|calculate|evaluate|simplify|expand|factor|what is|value of):? "
     r"([^$?]{1,100}?)[.?]?(?:$|\s[a-z]{2})"
@@ -147,7 +123,6 @@ _CALCULATION = regex(
     r"|\b(?:compute|calculate|what is|value of|find)(?: the (?:sum|product|value))?[:\s]++"
     r"(?:\$++|\\[(\[]|(?=[-(\d]))(?:[^$=a-z]|\\[a-z]++|\b[ix]\b)++(?:\$|$)"
 )
-_PRICE = regex(r"\\\$|\$(?=\d[\d,.]*(?: [a-z]{2}|[.,?] |$))")
 _OPTION = regex(
     r"(?:[(（]([A-J])[)）]|(?<![\w(])([A-J])[.):．、])(?=[\s}$\\]|(?<=[)）．、])\S|(?<=\n..))"
 )
@@ -307,54 +282,6 @@ class Question:
     @property
     def wants_order(self) -> bool:
         return _ORDERED.search(self._lower) is not None
-
-    @property
-    def wants_percent(self) -> bool:
-        return _PERCENT.search(self._lower) is not None
-
-    @property
-    def rules_out_percent(self) -> bool:
-        """It asks for a count, or for a number that has nothing to do with shares."""
-        # A question with no figures is about a chart or a table, which may be in percent.
-        if self.wants_percent or not self.mentions(r"\d|how many"):
-            return False
-        is_count = self.mentions(r"how many [a-z]{3}[^.?]*+[.?]?\s*+$")
-        return is_count or bool(_ENGLISH.search(self._lower) and not _SHARE.search(self._lower))
-
-    @cached_property
-    def unit(self) -> Unit | None:
-        """The unit that its last sentence asks for, if it names just one."""
-        last = re.split(r"[.?!]\s+(?=[A-Z])", self.text.strip())[-1]
-        units = {read_unit(words.replace("/", " / ")) for words in _ASKED_UNIT.findall(last)}
-        units.discard(None)
-        return units.pop() if len(units) == 1 else None
-
-    @cached_property
-    def units(self) -> set[Unit]:
-        """Every unit that it names."""
-        words = _UNIT_WORD.findall(_PRICE.sub(" dollars ", self.text))
-        named = [unit_named(word) for word in words if word != "in"]
-        named += map(read_unit, _COMPOUND_UNIT.findall(self.text.replace("/", " / ")))
-        return set(filter(None, named))
-
-    def counts_in(self, scale: int) -> bool:
-        """Whether it asks for so many dozens or millions, and not for the whole number."""
-        name = _SCALE_NAMES.get(scale)
-        return bool(name) and self.mentions(rf"(?:{_HOW_MANY})(?:{name})")
-
-    def speaks_in(self, scale: int) -> bool:
-        """Whether it asks for them or gives its own figures in them."""
-        name = _SCALE_NAMES.get(scale)
-        return self.counts_in(scale) or (scale > 1000 and self.mentions(rf"\d ?(?:{name})"))
-
-    def order_of(self, names: list[str]) -> list[str]:
-        """`names` as in a tuple of the question, or as x, y, z run, or else as they are."""
-        for inside in re.findall(r"\(([^()]{3,60})\)", self.text):
-            listed = re.sub(r"[\s{}]|\\right", "", inside).split(",")
-            if sorted(listed) == sorted(names):
-                return listed
-        initials = "".join(sorted({name[0].lower() for name in names}))
-        return sorted(names) if initials in string.ascii_lowercase else names
 
 
 def numbers_in(text: str) -> frozenset[str]:

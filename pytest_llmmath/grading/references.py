@@ -6,13 +6,12 @@ from functools import lru_cache
 from ..errors import InputError
 from ..problems import UNANSWERABLE
 from ..text import one_line
-from .comparison.worded import read_choice
+from .comparison.words import read_choice
 from .extraction import extract
-from .parsing import tree
+from .parsing import Parsed, read, tree
 from .parsing.evaluation import Undefined, evaluate
 from .parsing.limits import Effort, Exhausted, TooLarge
 from .parsing.numerals import plain_decimal
-from .parsing.reading import Parsed, read
 from .patterns import regex
 from .question import numbers_in
 
@@ -105,11 +104,11 @@ def _fault(reference: str, reading: Parsed) -> str:
 
 
 def _divides_by_zero(reading: Parsed) -> bool:
-    budget = Effort()
+    effort = Effort()
     for part in tree.walk(reading.node):
         if part.kind == "inverse":
             try:
-                if evaluate(part.args[0], budget).is_zero:
+                if evaluate(part.args[0], effort).is_zero:
                     return True
             except (Undefined, TooLarge):
                 continue

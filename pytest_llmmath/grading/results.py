@@ -10,8 +10,7 @@ from ..records import OUTCOMES, Outcome, Regraded, Result, RunFile
 from ..replies.answer_field import marked_field
 from .comparison.scalars import checked_tolerance
 from .extraction import extract
-from .metrics import Distances, distances
-from .verdict import Grade, verdict_on
+from .verdict import Distances, Grade, distances, verdict_on
 
 Grader: TypeAlias = Callable[[str, str, str], bool | Grade]
 """A user's own grader: ``(response, answer, question)``."""
@@ -59,7 +58,7 @@ def _built_in(response: str, result: Result) -> Grade:
     return verdict
 
 
-class ReplyText(str):
+class _ReplyText(str):
     """A reply's text as a user's grader gets it, with its tool calls in OpenAI's form."""
 
     tool_calls: Sequence[Mapping[str, Any]] = ()
@@ -67,7 +66,7 @@ class ReplyText(str):
 
 def _by_user(text: str, result: Result, grader: Grader) -> Grade:
     """The user's verdict. A bare bool gets the predicted answer from our extraction."""
-    response = ReplyText(text)
+    response = _ReplyText(text)
     response.tool_calls = result.tool_calls
     verdict = grader(response, result.answer, result.question)
     if isinstance(verdict, Grade) and verdict.outcome in OUTCOMES:

@@ -1,9 +1,14 @@
-"""Compare two amounts, either of which may have a unit or be a percentage."""
+"""Compare two amounts, either of which may have a unit or a scale, or be a percentage."""
 
+import re
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
+from ..languages import scale_words
 from ..parsing import tree
+from ..parsing.numerals import SCALES
 from ..parsing.tree import Node, split
 from ..parsing.units import (
     DEGREE,
@@ -15,12 +20,35 @@ from ..parsing.units import (
     conversion,
     is_money,
     read_unit,
+    unit_named,
 )
 from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, as_node
 
 _PER = regex(r" (?:per|/) .*")
+_ASKS_FOR_PERCENT = r"percent|per cent|\bin \\?%|\bwhat \\?%"
+_SHARE = (
+    r"%|per ?cent|\b(?:rat(?:e|io)|probab|chance|likel|odds|share|fraction|proportion|portion"
+    r"|part\b|concentrat|interest|efficien|yield|margin|discount|mark|return|scor|grade|accura"
+    r"|error|increase\b|decrease\b|change|growth|purity|humidity|profit|loss|tax|tip)"
+)
+_ENGLISH = (
+    r"\b(?:what|how|find|give|provide|compute|calculate|evaluate|determine|solve|add|subtract"
+    r"|multiply|divide|work out|plus|minus|times)\b|^[\W\dx]+$"
+)
+_ASKED_UNIT = regex(r"(?i:\bhow (?:many|much) (?:more |total )?|\bin )((?:[A-Za-z/]+ ?){1,3})")
+_UNIT_WORD = regex(r"[A-Za-z]{2,}|(?:(?<=\d)|(?<=\d ))[A-Za-z]\b")
+_COMPOUND_UNIT = regex(r"\b(?:square|sq|cubic) [a-z]+|\b[a-z]+ +(?:per|/) +[a-z]+")
+_PRICE = regex(r"\\\$|\$(?=\d[\d,.]*(?: [a-z]{2}|[.,?] |$))")
+_SCALE_NAMES = {
+    SCALES[name]: scale_words(name)
+    for name in ("dozen", "hundred", "thousand", "万", "lakh", "crore", "billion")
+}
+_SCALE_NAMES |= {10**6: f"{scale_words('million')}|百万", 10**8: "亿|億"}
+_SCALE_NAMES |= {10**12: f"{scale_words('trillion')}|兆|조"}
+_HOW_MANY = r"how many |number of |\bin |wie viele |cuánt[oa]s |combien de |сколько |กี่|多少|几|何"
+_STUCK_UNIT = regex(r"\$?(-?[\d.,]++) ?([A-Za-z]{1,9})\$?")
 
 
 def same_amount(answer: Node, reference: Node, scalars: Scalars, question: Question) -> bool:
@@ -46,7 +74,11 @@ def same_amount(answer: Node, reference: Node, scalars: Scalars, question: Quest
         factors = [factor] if factor else []
     elif their_unit:
         factors = [Fraction(100)] if their_unit == PERCENT else []
-        if their_unit != PERCENT or question.wants_percent or not _is_share(ours, scalars):
+        if (
+            their_unit != PERCENT
+            or question.mentions(_ASKS_FOR_PERCENT)
+            or not _is_share(ours, scalars)
+        ):
             factors.append(Fraction(1))
     else:
         assert our_unit
@@ -63,18 +95,39 @@ def _factors_to_bare(
 ) -> list[Fraction]:
     """What an amount in `unit` may be multiplied by, to meet a reference that has no unit."""
     if unit.dimension != PERCENT.dimension:
-        if asked := question.unit and conversion(unit, question.unit):
-            return [asked]
-        given = {factor for other in question.units if (factor := conversion(unit, other))}
+        asked, named = _units_in(question.text)
+        if to_asked := asked and conversion(unit, asked):
+            return [to_asked]
+        given = {factor for other in named if (factor := conversion(unit, other))}
         if len(given) != 1:
             return [Fraction(1)]
         # "How long?" is often put in minutes and answered in hours, without saying so.
         return [*given, Fraction(1)] if unit.dimension == SECOND.dimension else [*given]
-    if question.wants_percent:
+    if question.mentions(_ASKS_FOR_PERCENT):
         return [unit.size]
-    if question.rules_out_percent or _is_share(reference, scalars):
+    if _rules_out_percent(question) or _is_share(reference, scalars):
         return [unit.size / 100]
     return [unit.size, unit.size / 100]
+
+
+@lru_cache(maxsize=16)  # A list asks this once for each pair of its items.
+def _units_in(question: str) -> tuple[Unit | None, set[Unit]]:
+    """The unit that the last sentence asks for, if it names just one, and every unit named."""
+    last = re.split(r"[.?!]\s+(?=[A-Z])", question)[-1]
+    asked = {read_unit(words.replace("/", " / ")) for words in _ASKED_UNIT.findall(last)} - {None}
+    words = _UNIT_WORD.findall(_PRICE.sub(" dollars ", question))
+    named = [unit_named(word) for word in words if word != "in"]
+    named += map(read_unit, _COMPOUND_UNIT.findall(question.replace("/", " / ")))
+    return asked.pop() if len(asked) == 1 else None, set(filter(None, named))
+
+
+def _rules_out_percent(question: Question) -> bool:
+    """Whether it asks for a count, or for a number that has nothing to do with shares."""
+    # A question with no figures is about a chart or a table, which may be in percent.
+    if not question.mentions(r"\d|how many"):
+        return False
+    is_count = question.mentions(r"how many [a-z]{3}[^.?]*+[.?]?\s*+$")
+    return is_count or (question.mentions(_ENGLISH) and not question.mentions(_SHARE))
 
 
 def _is_share(amount: Node, scalars: Scalars) -> bool:
@@ -108,3 +161,40 @@ def _scaled(amount: Node, factor: Fraction) -> Node:
         sign, digits, exponent = Decimal(amount.text).as_tuple()
         return tree.number(str(Decimal((sign, digits, int(exponent) + shift))))
     return tree.product(amount, as_node(factor))
+
+
+def in_asked_scale(node: Node, reference: Node, question: Question) -> Iterator[Node]:
+    """The 5 of "5 dozen" where dozens are asked for, and the other way round."""
+    if node.kind == "list":
+        amounts = [split(item)[0] for item in node.args]
+        counts = [next(in_asked_scale(item, reference, question), None) for item in amounts]
+        if all(counts):
+            yield node._replace(args=tuple(filter(None, counts)))
+        return
+    amount, wanted = split(node)[0], split(reference)[0]
+    if amount.text == "scaled" and _speaks_in(question, int(amount.args[-1].text)):
+        yield tree.product(*amount.args[:-1])
+    elif wanted.text == "scaled" and _counts_in(question, int(wanted.args[-1].text)):
+        yield tree.product(amount, wanted.args[-1])
+
+
+def _counts_in(question: Question, scale: int) -> bool:
+    """Whether it asks for so many dozens or millions, and not for the whole number."""
+    return scale in _SCALE_NAMES and question.mentions(f"(?:{_HOW_MANY})(?:{_SCALE_NAMES[scale]})")
+
+
+def _speaks_in(question: Question, scale: int) -> bool:
+    """Whether it asks for them, or gives its own figures in them."""
+    is_large = scale > 1000 and scale in _SCALE_NAMES
+    is_given = is_large and question.mentions(rf"\d ?(?:{_SCALE_NAMES[scale]})")
+    return is_given or _counts_in(question, scale)
+
+
+def with_unit_apart(reference: str, question: Question) -> str:
+    """The "48m" of a data set as "48 m", unless the question uses that letter as a variable."""
+    stuck = _STUCK_UNIT.fullmatch(reference) if question.text else None
+    if not stuck or not unit_named(stuck[2]) or stuck[2] in question.letters:
+        return reference
+    is_variable = re.search(rf"(?<![A-Za-z'’]){stuck[2]}(?:\b| ?[-+=^])", question.text)
+    is_measure = re.search(rf"\d {stuck[2]}\b|\bin {stuck[2]}\b|\({stuck[2]}\)", question.text)
+    return reference if is_variable and not is_measure else rf"{stuck[1]} \text{{{stuck[2]}}}"

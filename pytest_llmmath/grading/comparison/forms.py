@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..parsing import tree
+from ..parsing import is_figure, tree
 from ..parsing.numerals import is_whole
-from ..parsing.reading import is_figure
 from ..parsing.tree import Node, is_equation, split
 from ..question import Question
 from .scalars import Scalars
-from .statements import statement
+from .variables import assignment
 
 _LARGEST_TRIED = 1000  # in the search for a square or a prime factor
 _ARITHMETIC = ("number", "sum", "product", "negative", "inverse")
@@ -222,7 +221,7 @@ def is_undone(answer: Node, reference: Node, scalars: Scalars, question: Questio
 def _values(node: Node, scalars: Scalars) -> Iterator[Node]:
     """The expressions that `node` gives as results."""
     if is_equation(node):
-        last, *exact = statement(node, scalars).values
+        last, *exact = assignment(node, scalars).values
         # In "a × b ≈ 1e9", the credit goes to the product and not to the estimate.
         is_estimate = exact and not scalars.match(split(last)[0], split(exact[0])[0])
         side = exact[0] if is_estimate else node.args[0 if node.args[-1].kind == "symbol" else -1]

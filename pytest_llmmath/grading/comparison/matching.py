@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from string import ascii_lowercase
 
 from ..parsing import tree
 from ..parsing.tree import Node, is_equation
@@ -10,8 +11,8 @@ from ..question import Question
 from .amounts import same_amount
 from .regions import MIRRORED, is_region, same_function, same_region
 from .scalars import Scalars
-from .statements import renamed, same_subject, statement, stem
-from .worded import same_text, same_time
+from .variables import assignment, renamed, same_subject, stem
+from .words import same_text, same_time
 
 _COLLECTIONS = ("list", "set")
 _SPAN = r"\b(?:interval|range|domain|inequality|solution set)"
@@ -26,12 +27,12 @@ class Matcher:
         self.question = question
 
     def match(self, ours: Node, theirs: Node) -> bool:
-        self.scalars.budget.spend(sum(1 for _ in tree.walk(ours, theirs)))
+        self.scalars.effort.spend(sum(1 for _ in tree.walk(ours, theirs)))
         if ours == theirs:
             return True
         if is_equation(ours) and is_equation(theirs) and self._equations(ours, theirs):
             return True
-        our, their = statement(ours, self.scalars), statement(theirs, self.scalars)
+        our, their = assignment(ours, self.scalars), assignment(theirs, self.scalars)
         if not same_subject(our.subject, their.subject):
             return False
         return any(
@@ -106,7 +107,7 @@ class Matcher:
                 ordered = [named[name] for name in sorted(named)]
                 return self._in_order(*_ours_first(bool(our_names), ordered, bare.args))
             if all(item.kind != "label" for item in named.values()):
-                ordered = [named[name] for name in self.question.order_of(list(named))]
+                ordered = [named[name] for name in self._in_asked_order(list(named))]
                 return self._in_order(*_ours_first(bool(our_names), ordered, bare.args))
         if self.question.wants_order:
             return self._in_order(ours.args, theirs.args)
@@ -118,7 +119,7 @@ class Matcher:
             return node.args[1]
         if node.kind != "list":
             return node
-        subjects = [statement(item, self.scalars).subject for item in node.args]
+        subjects = [assignment(item, self.scalars).subject for item in node.args]
         names = [subject.text for subject in subjects if subject and subject.kind == "symbol"]
         size = len(set(names))
         if len(names) < len(subjects) or not 1 < size < len(names) or len(names) % size:
@@ -128,7 +129,7 @@ class Matcher:
 
     def _names(self, listing: Node) -> dict[str, Node]:
         """Its items by name, if each gives a value for something different."""
-        subjects = [statement(item, self.scalars).subject for item in listing.args]
+        subjects = [assignment(item, self.scalars).subject for item in listing.args]
         named = [subject for subject in subjects if subject and subject.text]
         names = [subject.text for subject in named]
         roots = {stem(subject) for subject in named} in ({"x"}, {"z"}, {"r"}, {r"\lambda"})
@@ -138,9 +139,18 @@ class Matcher:
             return {}
         return dict(zip(names, listing.args, strict=True))
 
+    def _in_asked_order(self, names: list[str]) -> list[str]:
+        """`names` as in a tuple of the question, or as x, y, z run, or else as they are."""
+        for inside in re.findall(r"\(([^()]{3,60})\)", self.question.text):
+            listed = re.sub(r"[\s{}]|\\right", "", inside).split(",")
+            if sorted(listed) == sorted(names):
+                return listed
+        initials = "".join(sorted({name[0].lower() for name in names}))
+        return sorted(names) if initials in ascii_lowercase else names
+
     def _list_and_tuple(self, ours: Node, theirs: Node) -> bool:
         listing, other = (ours, theirs) if ours.kind == "list" else (theirs, ours)
-        subject, (other, *_) = statement(other, self.scalars)
+        subject, (other, *_) = assignment(other, self.scalars)
         items = list(listing.args)
         if other.kind == "relation" and set(other.text.split()) in ({"<"}, {">"}):
             # "b, a, c" for b < a < c.
@@ -150,7 +160,7 @@ class Matcher:
         if named := self._names(listing):
             if all(item.kind != "label" for item in items):
                 given = [part.text for part in subject.args] if subject else []
-                order = given if set(given) == set(named) else self.question.order_of(list(named))
+                order = given if set(given) == set(named) else self._in_asked_order(list(named))
                 items = [named[name] for name in order]
         elif listing.text == "or" or any(map(is_equation, items)) or self.question.mentions(_SPAN):
             return False

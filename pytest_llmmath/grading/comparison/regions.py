@@ -143,7 +143,7 @@ def _positions(
     ours: list[Node], theirs: list[Node], point: Point, scalars: Scalars
 ) -> dict[Node, int]:
     """Number the endpoints 2, 4, 6 and so on from the left. Odd numbers are the gaps."""
-    scalars.budget.spend(len(ours) * len(theirs))
+    scalars.effort.spend(len(ours) * len(theirs))
     values: dict[Node, Fraction] = {}
     for end in dict.fromkeys((*theirs, *ours)):
         same = scalars.equal if end in theirs else scalars.match

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from ...errors import InputError
 from ..parsing import tree
-from ..parsing.evaluation import Evaluated, Undefined, afford, bits, evaluate
+from ..parsing.evaluation import COUNTING_FUNCTIONS, Evaluated, Undefined, afford, bits, evaluate
 from ..parsing.limits import Effort, TooLarge
 from ..parsing.numerals import is_whole, to_fraction
 from ..parsing.tree import Node
@@ -24,12 +24,13 @@ _SIZES = (1, 4, 40, 10**6, 1, 4, 40, 10**6)
 _SIGNS = (0,) * 8 + (0b1111, 0b0101, 0b1010, 0b0011, 0b1100, 0b0110, 0b1111, 0b1111)
 _DENOMINATOR = 1009
 _COUNTERS = frozenset("dijklmnpqrKLMN")
-_NEEDS_WHOLE = ("factorial", "double factorial", "binomial", "gcd", "lcm")
-MIN_DIGITS = 3
-MIN_PLACES = 2
-SHORT_PLACES = 5
-"""A value that fits in this many decimal places has to be given in full."""
 
+# A rounded decimal needs this many significant digits, and this many places.
+_MIN_DIGITS = 3
+_MIN_PLACES = 2
+# A value that fits in this many decimal places has to be given in full.
+_SHORT_PLACES = 5
+# A decimal of this length is a printed float, which may be off by so much in its last place.
 _FLOAT_DIGITS = range(16, 18)
 _FLOAT_NOISE = 50
 
@@ -53,7 +54,7 @@ def checked_tolerance(relative: object, absolute: object) -> Tolerance | None:
 
 
 class Scalars:
-    """Compares expressions within one budget.
+    """Compares expressions, within the limit on the steps of one comparison.
 
     Args:
         tolerance: It replaces the rounding rule.
@@ -61,7 +62,7 @@ class Scalars:
     """
 
     def __init__(self, tolerance: Tolerance | None, rounded_answer: bool = True) -> None:
-        self.budget = Effort()
+        self.effort = Effort()
         self.tolerance = tolerance
         self.rounded_answer = rounded_answer
 
@@ -71,7 +72,7 @@ class Scalars:
 
     def equal(self, a: Node, b: Node) -> bool:
         parts = list(tree.walk(a, b))
-        self.budget.spend(len(parts))
+        self.effort.spend(len(parts))
         if _sorted(a) == _sorted(b):
             return True
         if tree.LOG_BASE in parts:
@@ -80,7 +81,7 @@ class Scalars:
         if tree.variables(a, b):
             return self._equal_everywhere(a, b)
         try:
-            return evaluate(tree.difference(a, b), self.budget).is_zero
+            return evaluate(tree.difference(a, b), self.effort).is_zero
         except Undefined:
             return False
         except TooLarge:
@@ -90,7 +91,7 @@ class Scalars:
 
     def value(self, node: Node, point: Point | None = None) -> Evaluated | None:
         try:
-            return evaluate(node, self.budget, point)
+            return evaluate(node, self.effort, point)
         except (Undefined, TooLarge):
             return None
 
@@ -135,7 +136,7 @@ class Scalars:
         ours, theirs = self.value(answer), self.value(reference)
         if ours is None or theirs is None:
             return False
-        afford(max(bits(ours.real), bits(theirs.real)), self.budget, reduced=True)
+        afford(max(bits(ours.real), bits(theirs.real)), self.effort, reduced=True)
         if self.tolerance is not None:
             real, imaginary = ours.real - theirs.real, ours.imaginary - theirs.imaginary
             relative, absolute = map(Fraction, self.tolerance)
@@ -145,11 +146,11 @@ class Scalars:
             return real**2 + imaginary**2 <= max(relative**2 * size, absolute**2)
         if ours.imaginary or theirs.imaginary:
             return False
-        return self._rounds(*written, self.snapped(answer, ours), self.snapped(reference, theirs))
+        return self._rounds(*written, self._snapped(answer, ours), self._snapped(reference, theirs))
 
-    def snapped(self, node: Node, value: Evaluated) -> Fraction:
+    def _snapped(self, node: Node, value: Evaluated) -> Fraction:
         """The real `value`, made exact if it is a short decimal in disguise, as log_2(8) is."""
-        short = round(value.real, SHORT_PLACES)
+        short = round(value.real, _SHORT_PLACES)
         return short if not value.exact and self.equal(node, as_node(short)) else value.real
 
     def _rounds(
@@ -158,13 +159,13 @@ class Scalars:
         if theirs.denominator == 1:
             return False
         if reference is not None and not is_whole(reference):
-            if answer is not None and places(answer) == places(reference):
+            if answer is not None and _places(answer) == _places(reference):
                 return False
             # The zero of 18.90 does not show that it was rounded, but it has to be right.
-            forms = (reference, without_trailing_zeros(reference))
-            if all(stands_for(form, ours) for form in forms):
+            forms = (reference, _without_trailing_zeros(reference))
+            if all(_stands_for(form, ours) for form in forms):
                 return True
-        return self.rounded_answer and answer is not None and stands_for(answer, theirs)
+        return self.rounded_answer and answer is not None and _stands_for(answer, theirs)
 
 
 def as_node(value: Fraction) -> Node:
@@ -219,7 +220,7 @@ def _whole_variables(nodes: tuple[Node, ...], names: list[str]) -> frozenset[str
     for part in tree.walk(*nodes):
         if part.kind == "series":
             whole |= tree.variables(*part.args[1:3])
-        elif part.kind == "function" and part.text in _NEEDS_WHOLE:
+        elif part.kind == "function" and part.text in COUNTING_FUNCTIONS:
             whole |= tree.variables(part)
         elif part.kind == "function" and part.text in ("floor", "ceil"):
             whole |= _COUNTERS
@@ -228,31 +229,31 @@ def _whole_variables(nodes: tuple[Node, ...], names: list[str]) -> frozenset[str
     return whole.intersection(names)
 
 
-def places(written: Decimal) -> int:
+def _places(written: Decimal) -> int:
     return -int(written.as_tuple().exponent)
 
 
 def is_short(value: Fraction) -> bool:
-    return not 10**SHORT_PLACES % value.denominator
+    return not 10**_SHORT_PLACES % value.denominator
 
 
 def last_place(written: Decimal) -> Fraction:
-    return Fraction(10) ** -places(written)
+    return Fraction(10) ** -_places(written)
 
 
-def without_trailing_zeros(written: Decimal) -> Decimal:
+def _without_trailing_zeros(written: Decimal) -> Decimal:
     sign, digits, _ = written.as_tuple()
     kept = len(bytes(digits).rstrip(b"\0")) or 1
-    return Decimal((sign, digits[:kept], len(digits) - kept - places(written)))
+    return Decimal((sign, digits[:kept], len(digits) - kept - _places(written)))
 
 
-def stands_for(written: Decimal, value: Fraction) -> bool:
+def _stands_for(written: Decimal, value: Fraction) -> bool:
     """Whether the decimal `written` is an acceptable rounding of `value`."""
     digits = len(written.as_tuple().digits)
-    if is_whole(written) or digits < MIN_DIGITS or places(written) < MIN_PLACES:
+    if is_whole(written) or digits < _MIN_DIGITS or _places(written) < _MIN_PLACES:
         return False
     error = abs(to_fraction(written) - value) / last_place(written)
-    if digits in _FLOAT_DIGITS and places(written) > SHORT_PLACES:
+    if digits in _FLOAT_DIGITS and _places(written) > _SHORT_PLACES:
         # A binary float printed in full, such as 3244047.0999999996, ends in noise.
         return error <= _FLOAT_NOISE
     return error <= Fraction(1, 2) and not is_short(value)

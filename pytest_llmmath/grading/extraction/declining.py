@@ -5,8 +5,7 @@ import re
 from ..patterns import last_match, regex
 from ..question import Question, numbers_in
 from . import cues
-from .page import Extraction, Page, Span
-from .sentences import sentence_start, sentences_backwards
+from .page import Extraction, Page, Span, sentence_start, sentences_backwards
 from .statements import statement
 
 _UNASSERTED = regex(

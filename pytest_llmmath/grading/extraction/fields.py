@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from ..parsing.reading import same_value
+from ..parsing import same_value
 from ..patterns import regex
 from . import cues
 from .declining import unanswerable
@@ -248,7 +248,7 @@ def field_answer(page: Page, start: int, end: int, rule: str) -> Extraction | No
         return Extraction(page.text[slice(*own)], rule, own)
     is_worked = EVALUATED.match(content) or not has_variable(content)
     if "=" in content and is_worked:
-        value = read_value(page.text, start, end, page.question)
+        value = read_value(page, start, end)
         start, end = value.start, value.end
     return Extraction(page.response[start:end], rule, (start, end)) if start < end else None
 

@@ -10,17 +10,15 @@ from ..question import numbers_in
 from . import cues
 from .declining import unanswerable
 from .fields import BOX, JSON_KEY, box_content, boxed_answer, field_answer, json_answer
-from .page import Extraction, Page
+from .page import Extraction, Page, is_aside, sentence_end, sentence_start
 from .parts import parts_after_marker
-from .plain import plainly_stated
-from .sentences import is_aside, sentence_end, sentence_start
 from .statements import Statement, statement, whole_formula
 from .worded import is_choice, marked_choice, marked_phrase, worded_answer
 
 # A response that loops can repeat a marker thousands of times.
 _MOST_MARKERS = 64
 
-_WORD = regex("answer")
+_ANSWER = regex("answer")
 _BRACKETED = regex(r"\[ ?final[ _]answer(?: ?\]|(?=:))")
 _LABEL = regex(r"answer(?: \([^()\n]{1,30}\))? {0,4}(?:[:：=|]|[-–—] |\]|(?=\n))")
 _LABEL_LEAD = regex(
@@ -53,6 +51,8 @@ _OTHER_MARKERS = [
         *(("label", word, f"{word}(?:{verb}| ?[:：])") for word, verb in ANSWER_WORDS.items()),
     ]
 ]
+MARKER_SIGNS = ("answer", "box", *(sign for _, sign, _ in _OTHER_MARKERS if "answer" not in sign))
+"""A text that has none of these has no marker."""
 _RESULT_KEY = regex(r'"(?:final_)?result"\s{0,5}:\s{0,20}')
 _HEADING = regex(r"\d{1,2}\. +[A-Z][^\n.]{0,60}+(?:\n|$)|[A-Za-z]{2,}+[ :\n]++\w")
 _DENIAL = regex(r"(?:\bnot|n['’]t|instead of|rather than)(?: be)? (?:\$|\\\( ?)?$")
@@ -65,6 +65,13 @@ _ASSIGNMENTS = regex(
 )
 _MENTION = regex(
     r"\s*+(?:[\"”'’]?[.,;)](?![\d.])|[\"”] [a-z]|followed by|and then|tag|marker|before)"
+)
+# A number, which may follow one operation in words, or be what somebody has.
+_STATED = regex(
+    r"(?:(?:the (?:sum|product|result) of (?:numbers |adding |multiplying )?\d++ and \d++ is"
+    r"|when you (?:add|multiply) \d++ and \d++, you get|the result is|we get):? "
+    r"|(?:(?:so|therefore), )?(?P<who>[a-z]++) has )?"
+    r"(?P<number>-?[0-9]++(?:[.,][0-9]++)*+)(?(who) (?P<what>[a-z]{4,}+))\.?\s*+"
 )
 
 
@@ -129,7 +136,7 @@ def _json_field(page: Page, end: int) -> Extraction | None:
 
 def _worded_markers(page: Page, end: int) -> list[_Marker]:
     lower = page.lower
-    words = list(_WORD.finditer(lower, 0, end))[-4 * _MOST_MARKERS :]
+    words = list(_ANSWER.finditer(lower, 0, end))[-4 * _MOST_MARKERS :]
     markers = [marker for word in words if (marker := _answer_marker(lower, word.start(), end))]
     for rule, sign, pattern in _OTHER_MARKERS:
         if sign in lower:
@@ -183,6 +190,16 @@ def _read(page: Page, marker: _Marker, limit: int) -> Extraction | None:
     if stated.elsewhere or (is_unsolved and (not is_direct or page.text[end:limit].strip())):
         return None
     return None if _opens_working(page, stated, start, end, limit) else stated.found(rule)
+
+
+def plainly_stated(page: Page, start: int, end: int, rule: str) -> Extraction | None:
+    """The number, if the text after a marker says nothing else, or only the question's words."""
+    found = _STATED.fullmatch(page.lower, start, end)
+    if found and found["who"]:
+        asking = page.question.text.rpartition("?")[0].lower()
+        if not asking.endswith(f". how many {found['what']} does {found['who']} have"):
+            return None
+    return found and Extraction(found["number"], rule, found.span("number"))
 
 
 def _in_words(

@@ -1,18 +1,21 @@
-"""Blank out the parts of a response that cannot hold its answer.
+"""A response made ready for reading: what cannot hold its answer is blanked out.
 
 Blanking keeps every other character in its place, so a span in the page is one in the response.
+The rest is read sentence by sentence, from the end.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from ...replies.reasoning import thoughts
+from ..languages import with_ascii_digits
 from ..patterns import regex
 from ..question import Question
+from . import cues
 
 _LOOKALIKES = str.maketrans("＋＝－‐‑‒﹣％．\u00a0\u2009\u202f", "+=-----%.   ")
-_OTHER_DIGIT = regex(r"(?![0-9])\d")
 _WIDE_COMMA = regex(r"(?<=\d)，(?=\d{3}(?![\d.+*/=×÷ -]))")
 _TYPESET_LABEL = regex(r"\\text(?:bf)?\{((?:Final )?[Aa]nswer[: ]{0,2})\}")
 _END_OF_PROOF = regex(r"\.? ?(?:(?:\\q?quad ?)?\\(?:blacksquare|qed)|\\q?quad ?\\square)\b")
@@ -60,6 +63,16 @@ _SHOWN_OUTPUT = regex(
     r"|(?:#|//)[ \t]{0,4}(?=(?:outputs?|prints?|results?|returns)\b:? {0,4}[\d\"\[-]|output:|=> "
     r"|\[final answer\]|(?:the )?(?:final )?answer(?::| is)))([^\n]*+)"
 )
+# An answer does not stand further from the end than this many sentences.
+_MOST_SENTENCES = 400
+_REACH = 200
+_END = regex(
+    r"[\n。！？।.!?](?:(?<=[\n。！？।])|(?<!\bapprox\.)(?<!\b[ei]\.[ge]\.)(?<!\b[MD][rs]\.)(?<!\bsq\.)(?<!\\!)"
+    r"(?<!\bMrs\.)[\"”')\]]{0,2}(?=\s|$)(?! [=/*×])(?!(?<=\d!) (?:times|multiplied|divided))"
+    r"(?!(?<=\d!),)(?!(?:(?<=[\d)]!)|(?<=\b[a-z]!)) (?:[-+] |\\[a-z]|\([a-z\d][ +-]|[a-z\d]!))"
+    r"|(?<=\.)(?:\$\$?(?!\d)|\\\])|(?<=\d\.)(?=[A-Z][a-z]))"
+)
+
 Span: TypeAlias = tuple[int, int]
 
 
@@ -81,121 +94,10 @@ class Page:
     has_code: bool = False
     statements: dict[tuple[int, int, bool], Any] = field(default_factory=dict)
 
-
-def read_page(response: str, question: Question, *, comments: bool = False) -> Page:
-    """With `comments`, a program keeps those of its comments that show what it prints."""
-    text = _without_thoughts(response)
-    if len(question.text) > 12:
-        text = text.replace(question.text, blank(question.text))
-    prose = without_programs(text, comments)
-    text, has_code = _without_layout(_without_markup(prose)), prose != text
-    # "İ" is the one capital whose lower case is two characters long.
-    return Page(response, text, text.replace("İ", "I").lower(), question, has_code)
-
-
-def _spaces(found: re.Match[str]) -> str:
-    return " " * len(found[0])
-
-
-def _without_thoughts(text: str) -> str:
-    parts: list[str] = []
-    done = 0
-    for start, end, _ in thoughts(text):
-        parts += text[done:start], blank(text[start:end])
-        done = end
-    return "".join(parts) + text[done:]
-
-
-def _without_markup(text: str) -> str:
-    if not text.isascii():
-        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_LOOKALIKES))
-        text = _WIDE_COMMA.sub(",", text)
-    if "_of_box|>" in text:  # GLM's tokens
-        text = text.replace("<|begin_of_box|>", "\\boxed{".rjust(16))
-        text = text.replace("<|end_of_box|>", "}".ljust(14))
-    if "\\text" in text:
-        text = _TYPESET_LABEL.sub(lambda label: label[1].rjust(len(label[0]) - 1) + " ", text)
-    if "square" in text or "\\qed" in text:
-        text = _END_OF_PROOF.sub(_spaces, text)
-    if "<<" in text:
-        # "$<<9*2=18>>18" must not leave a lone "$", which would open mathematics.
-        text = _CALCULATOR.sub(_spaces, text.replace("$<<", " <<"))
-    if "~~" in text or "\\cancel" in text:
-        text = _STRUCK_OUT.sub(_spaces, text)
-    if any(map(text.__contains__, ("*", "`", "_", "<", "~~~", "[E", "[/", "[|"))):
-        text = _SIGN_BEFORE_BOLD.sub("**-", text)
-        text = _ITALICS.sub(r" \2 ", _EMPHASIS.sub(_spaces, text))
-    return text
-
-
-def _without_layout(text: str) -> str:
-    """Put each displayed formula on one line, and drop the marks of quotations and lists."""
-    if "\\" in text or "$$" in text:
-        text = _DISPLAY.sub(lambda display: display[0].replace("\n", " "), text)
-        if "\\begin" in text:
-            text = _ALIGNED.sub(_as_rows, text)
-    if "> " in text:
-        text = _QUOTE_MARK.sub(" ", text)
-    if "\n" not in text:
-        return text
-    listed, count = _LIST_NUMBER.subn(lambda number: blank(number[0]), "\n" + text)
-    return listed[1:] if count > 1 else text
-
-
-def _as_rows(aligned: re.Match[str]) -> str:
-    rows = aligned[1].replace("\\\\", "\n ").replace("&=", "= ").replace("&", " ")
-    return (" " * (aligned.start(1) - aligned.start()) + rows).ljust(len(aligned[0]))
-
-
-def without_programs(text: str, comments: bool) -> str:
-    """With `comments`, a program keeps those of its comments that show what it prints."""
-    if "[asy]" in text:
-        text = _DRAWING.sub(lambda drawing: blank(drawing[0]), text)
-    if "```" in text or "~~~" in text:
-        return _without_fenced(text, comments)
-    if not _calls(text):
-        return text
-    text = _INLINE.sub(lambda code: " " * len(code[0]), text)
-    return _LINE.sub(lambda line: _blank_program(line[0], comments), text)
-
-
-def _without_fenced(text: str, comments: bool) -> str:
-    parts: list[str] = []
-    done = 0
-    while fence := _FENCE.search(text, done):
-        content = fence[2]
-        if content.startswith(">>>"):
-            content = _PROMPT.sub(lambda line: blank(line[0]), content)
-        elif _is_program(fence[1].lower(), content):
-            content = _blank_program(content, comments)
-        opener = text[fence.start() : fence.start(2)]
-        parts += text[done : fence.start()], opener if content == fence[2] else blank(opener)
-        done = fence.end() + 3
-        parts += content, text[fence.end() : done]
-    return "".join(parts) + text[done:]
-
-
-def _calls(text: str) -> bool:
-    return text.startswith(("def ", "import ")) or any(map(text.__contains__, _CALLS))
-
-
-def _is_program(language: str, content: str) -> bool:
-    """A fence with a language's name on it may still hold only what the program printed."""
-    if _LANGUAGE.fullmatch(language):
-        is_output = content.lstrip().lower().startswith(("[final", "\\boxed"))
-        return not is_output and bool(_STATEMENT.search(content))
-    return language != "json" and (
-        _calls(content) or (not language and bool(_BLOCK.search(content)))
-    )
-
-
-def _blank_program(program: str, comments: bool) -> str:
-    parts: list[str] = []
-    done = 0
-    for shown in _SHOWN_OUTPUT.finditer(program) if comments else ():
-        parts += blank(program[done : shown.start(1)]), shown[1]
-        done = shown.end()
-    return "".join(parts) + blank(program[done:])
+    def opens_formula(self, at: int) -> bool:
+        """Whether a dollar sign stands there that opens a formula, and is no money."""
+        is_bare = self.text.startswith("$", at) and not self.text.endswith("\\", 0, at)
+        return is_bare and bool(re.match(r"[^$\n]*+\$(?!\d)", self.text[at + 1 : at + 80]))
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -229,6 +131,165 @@ class Step(NamedTuple):
     found: Extraction
 
 
-def blank(text: str) -> str:
+def read_page(response: str, question: Question, *, comments: bool = False) -> Page:
+    """With `comments`, a program keeps those of its comments that show what it prints."""
+    text = _without_thoughts(response)
+    if len(question.text) > 12:
+        text = text.replace(question.text, _blank(question.text))
+    prose = _without_programs(text, comments)
+    text, has_code = _without_layout(_without_markup(prose)), prose != text
+    return Page(response, text, lowered(text), question, has_code)
+
+
+def lowered(text: str) -> str:
+    """Lower case of the same length. "İ" is the one capital that would become two characters."""
+    return text.replace("İ", "I").lower()
+
+
+def _blank(text: str) -> str:
     """Spaces of the same length. A line break at the front keeps the two sides apart."""
     return "\n".ljust(len(text)) if text else ""
+
+
+def _spaces(found: re.Match[str]) -> str:
+    return " " * len(found[0])
+
+
+def _without_thoughts(text: str) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end, _ in thoughts(text):
+        parts += text[done:start], _blank(text[start:end])
+        done = end
+    return "".join(parts) + text[done:]
+
+
+def _without_markup(text: str) -> str:
+    if not text.isascii():
+        text = _WIDE_COMMA.sub(",", with_ascii_digits(text.translate(_LOOKALIKES)))
+    if "_of_box|>" in text:  # GLM's tokens
+        text = text.replace("<|begin_of_box|>", "\\boxed{".rjust(16))
+        text = text.replace("<|end_of_box|>", "}".ljust(14))
+    if "\\text" in text:
+        text = _TYPESET_LABEL.sub(lambda label: label[1].rjust(len(label[0]) - 1) + " ", text)
+    if "square" in text or "\\qed" in text:
+        text = _END_OF_PROOF.sub(_spaces, text)
+    if "<<" in text:
+        # "$<<9*2=18>>18" must not leave a lone "$", which would open mathematics.
+        text = _CALCULATOR.sub(_spaces, text.replace("$<<", " <<"))
+    if "~~" in text or "\\cancel" in text:
+        text = _STRUCK_OUT.sub(_spaces, text)
+    if any(map(text.__contains__, ("*", "`", "_", "<", "~~~", "[E", "[/", "[|"))):
+        text = _SIGN_BEFORE_BOLD.sub("**-", text)
+        text = _ITALICS.sub(r" \2 ", _EMPHASIS.sub(_spaces, text))
+    return text
+
+
+def _without_layout(text: str) -> str:
+    """Put each displayed formula on one line, and drop the marks of quotations and lists."""
+    if "\\" in text or "$$" in text:
+        text = _DISPLAY.sub(lambda display: display[0].replace("\n", " "), text)
+        if "\\begin" in text:
+            text = _ALIGNED.sub(_as_rows, text)
+    if "> " in text:
+        text = _QUOTE_MARK.sub(" ", text)
+    if "\n" not in text:
+        return text
+    listed, count = _LIST_NUMBER.subn(lambda number: _blank(number[0]), "\n" + text)
+    return listed[1:] if count > 1 else text
+
+
+def _as_rows(aligned: re.Match[str]) -> str:
+    rows = aligned[1].replace("\\\\", "\n ").replace("&=", "= ").replace("&", " ")
+    return (" " * (aligned.start(1) - aligned.start()) + rows).ljust(len(aligned[0]))
+
+
+def _without_programs(text: str, comments: bool) -> str:
+    if "[asy]" in text:
+        text = _DRAWING.sub(lambda drawing: _blank(drawing[0]), text)
+    if "```" in text or "~~~" in text:
+        return _without_fenced(text, comments)
+    if not _calls(text):
+        return text
+    text = _INLINE.sub(_spaces, text)
+    return _LINE.sub(lambda line: _blank_program(line[0], comments), text)
+
+
+def _without_fenced(text: str, comments: bool) -> str:
+    parts: list[str] = []
+    done = 0
+    while fence := _FENCE.search(text, done):
+        content = fence[2]
+        if content.startswith(">>>"):
+            content = _PROMPT.sub(lambda line: _blank(line[0]), content)
+        elif _is_program(fence[1].lower(), content):
+            content = _blank_program(content, comments)
+        opener = text[fence.start() : fence.start(2)]
+        parts += text[done : fence.start()], opener if content == fence[2] else _blank(opener)
+        done = fence.end() + 3
+        parts += content, text[fence.end() : done]
+    return "".join(parts) + text[done:]
+
+
+def _calls(text: str) -> bool:
+    return text.startswith(("def ", "import ")) or any(map(text.__contains__, _CALLS))
+
+
+def _is_program(language: str, content: str) -> bool:
+    """A fence with a language's name on it may still hold only what the program printed."""
+    if _LANGUAGE.fullmatch(language):
+        is_output = content.lstrip().lower().startswith(("[final", "\\boxed"))
+        return not is_output and bool(_STATEMENT.search(content))
+    return language != "json" and (
+        _calls(content) or (not language and bool(_BLOCK.search(content)))
+    )
+
+
+def _blank_program(program: str, comments: bool) -> str:
+    parts: list[str] = []
+    done = 0
+    for shown in _SHOWN_OUTPUT.finditer(program) if comments else ():
+        parts += _blank(program[done : shown.start(1)]), shown[1]
+        done = shown.end()
+    return "".join(parts) + _blank(program[done:])
+
+
+def sentences_backwards(page: Page, start: int, end: int) -> Iterator[Span]:
+    text, left_to_give = page.text, _MOST_SENTENCES
+    for begins in reversed([start, *map(re.Match.end, _END.finditer(text, start, end))]):
+        if text[begins:end].strip():
+            yield begins, end
+            left_to_give -= 1
+            if not left_to_give:
+                return
+        end = begins
+
+
+def sentence_end(page: Page, at: int, limit: int) -> int:
+    boundary = _END.search(page.text, at, limit)
+    return boundary.end() if boundary else limit
+
+
+def sentence_start(page: Page, at: int) -> int:
+    """Where the sentence around `at` begins, or a place within reach if it is very long."""
+    earliest = max(0, at - _REACH)
+    return max((found.end() for found in _END.finditer(page.text, earliest, at)), default=earliest)
+
+
+def is_aside(page: Page, start: int, end: int, at: int) -> bool:
+    """Whether the value at `at` stands in a question, a remark or a supposition."""
+    sentence = page.lower[max(start, at - _REACH) : min(end, at + _REACH)].strip()
+    if sentence.rstrip('"”').endswith("?") and not sentence.endswith("right?"):
+        return True
+    lead = page.lower[max(start, at - _REACH) : at]
+    if cues.REMARK.match(sentence) or cues.ASIDE.search(sentence):
+        return True
+    has_rival = start or "if you mean " in page.lower[end : end + _REACH]
+    if sentence.startswith("if you mean ") and has_rival:
+        return True  # one reading of the question among others
+    if page.question.operands and sentence.startswith(("similarly", "likewise")):
+        return True
+    clause = lead.rpartition(" but ")[2]
+    if cues.REFUSAL.search(clause) or cues.DISBELIEF.search(clause):
+        return True
+    return "would" not in page.question.asking and cues.is_hypothetical(sentence)

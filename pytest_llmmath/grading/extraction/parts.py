@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from ..parsing.reading import same_value
+from ..parsing import same_value
 from ..patterns import regex
 from ..question import PART_LABEL, numbers_in
 from . import cues
-from .page import Extraction, Page
+from .page import Extraction, Page, is_aside, sentence_end, sentence_start, sentences_backwards
 from .readings import Reading, readings_in
-from .sentences import is_aside, sentence_end, sentence_start, sentences_backwards
 from .statements import statement, text_of, whole_formula
 from .values import has_variable
 

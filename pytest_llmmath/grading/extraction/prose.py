@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from ..parsing.reading import same_value
+from ..parsing import same_value
 from ..patterns import regex
 from ..question import numbers_in, singular
 from . import cues
 from .declining import goes_on_after
 from .owners import may_give_amount
-from .page import Extraction, Page
+from .page import Extraction, Page, is_aside, sentences_backwards
 from .readings import is_bold
-from .sentences import is_aside, sentences_backwards
 from .statements import Statement, listed, statement
 from .values import SPELLED_NUMBER
 from .worded import worded_answer
@@ -59,7 +58,7 @@ _CHECK_REACH = 1500
 
 
 @dataclass(slots=True)
-class Sentence:
+class _Sentence:
     start: int
     end: int
     stated: Statement
@@ -77,7 +76,7 @@ def prose_answer(
         return _before_the_cut(page, start, end)
     if worded := worded_answer(page, start, end):
         return worded
-    checked: Sentence | None = None  # the answer after all, if nothing stands before the check
+    checked: _Sentence | None = None  # the answer after all, if nothing stands before the check
     for sentence in _sentences(page, start, end, firm=firm):
         stated = sentence.stated
         if _is_focused(page, sentence):
@@ -89,7 +88,7 @@ def prose_answer(
             in_story = len(page.question.subject) > 1 and not page.question.static
             last = sentence if in_story and stated.elsewhere else checked
             return _last_focused(page, start, sentence.start) or (_found(last) if last else None)
-        if is_check(page, sentence, start) or is_chatter(page, sentence):
+        if _is_check(page, sentence, start) or _is_chatter(page, sentence):
             checked = checked or sentence
         elif checked and not (stated.firm or stated.counts):
             continue
@@ -126,9 +125,9 @@ def later_conclusion(page: Page, start: int, end: int, *, derived: bool) -> Extr
             continue
         if has_focus:
             settles = stated.focused and (sentence.concludes or (question.static and not derived))
-            if settles and not (derived and follows_check(page, stated, start)):
+            if settles and not (derived and _follows_check(page, stated, start)):
                 return stated.found("conclusion")
-        elif not is_check(page, sentence, start):
+        elif not _is_check(page, sentence, start):
             is_final = sentence.concludes and stated.counts and not stated.is_given
             return stated.found("conclusion") if is_final else None
     return None
@@ -136,7 +135,7 @@ def later_conclusion(page: Page, start: int, end: int, *, derived: bool) -> Extr
 
 def _sentences(
     page: Page, start: int, end: int, *, firm: bool = False, focus: bool = False
-) -> Iterator[Sentence]:
+) -> Iterator[_Sentence]:
     """The sentences that state a value, last first.
 
     `focus` saves time, by passing over those that cannot be about the very thing asked for.
@@ -146,7 +145,7 @@ def _sentences(
             continue
         stated = _MAY_HOLD_VALUE.search(page.lower, left, right) and statement(page, left, right)
         if stated and (stated.firm or not firm) and _is_own_claim(page, stated, left, right):
-            yield Sentence(left, right, stated, _concludes(page, left, stated.start))
+            yield _Sentence(left, right, stated, _concludes(page, left, stated.start))
 
 
 def _concludes(page: Page, start: int, at: int) -> bool:
@@ -156,10 +155,10 @@ def _concludes(page: Page, start: int, at: int) -> bool:
     return bool(cues.CONCLUSION.search(page.lower, start, at))
 
 
-def _headline(page: Page, last: Sentence, start: int) -> Extraction | None:
+def _headline(page: Page, last: _Sentence, start: int) -> Extraction | None:
     """The one result in bold, where `last` only comments on it."""
     has_bold = ("**" in page.response or "bf{" in page.response) and not page.question.several
-    is_final = last.concludes and names_the_goal(page, last)
+    is_final = last.concludes and _names_the_goal(page, last)
     if not has_bold or is_final or is_bold(page, last.stated.value):
         return None
     earlier = islice(_sentences(page, start, last.start, firm=True), _COMMENTS)
@@ -172,7 +171,7 @@ def _headline(page: Page, last: Sentence, start: int) -> Extraction | None:
     return None if any(_uses(page, s, bold[0].stated) for s in later) else _found(bold[0])
 
 
-def _uses(page: Page, sentence: Sentence, earlier: Statement) -> bool:
+def _uses(page: Page, sentence: _Sentence, earlier: Statement) -> bool:
     """The sentence works on with the earlier value, and does not just check it."""
     if sentence.stated.is_given:
         return False
@@ -206,17 +205,17 @@ def _is_own_claim(page: Page, stated: Statement, start: int, end: int) -> bool:
     return not is_aside(page, start, end, stated.start)
 
 
-def _found(last: Sentence) -> Extraction:
+def _found(last: _Sentence) -> Extraction:
     if last.stated.focused:
         return last.stated.found("subject")
     return last.stated.found("conclusion" if last.concludes else "last_value")
 
 
-def _as_list(page: Page, last: Sentence, start: int) -> Extraction | None:
+def _as_list(page: Page, last: _Sentence, start: int) -> Extraction | None:
     """The lines of a list that has one value to a line, if `last` ends such a list."""
     if not (page.question.several or _BULLETED_NUMBER.fullmatch(page.text, last.start, last.end)):
         return None
-    items: list[Sentence] = []
+    items: list[_Sentence] = []
     for line in _sentences(page, start, last.end):
         value = line.stated.value
         is_bare = _ITEM_LEAD.fullmatch(page.lower, line.start, value.outer[0])
@@ -253,11 +252,11 @@ def _before_the_cut(page: Page, start: int, end: int) -> Extraction | None:
     return _last_focused(page, start, end) if is_settled else None
 
 
-def _is_cut(page: Page, sentence: Sentence, end: int) -> bool:
+def _is_cut(page: Page, sentence: _Sentence, end: int) -> bool:
     return sentence.end == end and not goes_on_after(page, sentence.stated.end)
 
 
-def _is_focused(page: Page, sentence: Sentence) -> bool:
+def _is_focused(page: Page, sentence: _Sentence) -> bool:
     stated, operands = sentence.stated, page.question.operands
     if stated.focused or not operands or not stated.firm or stated.value.computed:
         return stated.focused
@@ -275,7 +274,7 @@ def _is_working(page: Page, stated: Statement) -> bool:
     return stated.value.kind == "relation" and bool(wants_value)
 
 
-def _may_be_a_step(page: Page, sentence: Sentence) -> bool:
+def _may_be_a_step(page: Page, sentence: _Sentence) -> bool:
     """Whether an earlier statement of the very thing asked for would outrank this one."""
     question, stated = page.question, sentence.stated
     if question.subject and stated.value.name:
@@ -285,7 +284,7 @@ def _may_be_a_step(page: Page, sentence: Sentence) -> bool:
     return bool(question.operands or question.static or is_about_another) and not sentence.concludes
 
 
-def is_chatter(page: Page, sentence: Sentence) -> bool:
+def _is_chatter(page: Page, sentence: _Sentence) -> bool:
     """A value that is hardly the answer, though it comes last."""
     stated, question = sentence.stated, page.question
     if _IN_PASSING.match(page.lower, sentence.start, stated.start):
@@ -302,7 +301,7 @@ def is_chatter(page: Page, sentence: Sentence) -> bool:
         return True
     if question.text and _is_another_kind(page, stated):
         return True
-    is_result = sentence.concludes or stated.value.computed or names_the_goal(page, sentence)
+    is_result = sentence.concludes or stated.value.computed or _names_the_goal(page, sentence)
     is_result = is_result or bool(_WORKED_OUT.search(page.lower, sentence.start, stated.start))
     is_defined = _DEFINING.fullmatch(page.lower, sentence.start, sentence.end)
     return stated.is_given and not (is_result or is_defined)
@@ -316,7 +315,7 @@ def _is_another_kind(page: Page, stated: Statement) -> bool:
     return bool(_LIST.fullmatch(text)) and not question.several
 
 
-def names_the_goal(page: Page, sentence: Sentence) -> bool:
+def _names_the_goal(page: Page, sentence: _Sentence) -> bool:
     """As in "54 rolls" or "the number of rolls is 54"."""
     at = sentence.stated.value.outer[0]
     lead = page.lower[max(sentence.start, at - 100) : at].split()
@@ -324,16 +323,16 @@ def names_the_goal(page: Page, sentence: Sentence) -> bool:
     return sentence.stated.counts or (is_subject and lead[-1] in ("is", "are"))
 
 
-def is_check(page: Page, sentence: Sentence, start: int) -> bool:
+def _is_check(page: Page, sentence: _Sentence, start: int) -> bool:
     stated = sentence.stated
-    if sentence.concludes and names_the_goal(page, sentence) and not stated.is_given:
+    if sentence.concludes and _names_the_goal(page, sentence) and not stated.is_given:
         return False
     if stated.is_given and cues.UNDOING.search(page.lower, sentence.start, stated.start):
         return True
     confirms = cues.CONFIRMATION.search(page.lower, stated.end, sentence.end)
-    return bool(confirms) or follows_check(page, stated, start)
+    return bool(confirms) or _follows_check(page, stated, start)
 
 
-def follows_check(page: Page, stated: Statement, start: int) -> bool:
+def _follows_check(page: Page, stated: Statement, start: int) -> bool:
     start = max(start, stated.start - _CHECK_REACH)
     return bool(cues.CHECK.search(page.lower, start, stated.start))

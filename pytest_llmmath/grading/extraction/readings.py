@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from ..languages import NEGATIONS
+from ..languages import NOT_WORDS
 from ..patterns import regex
 from ..question import singular
 from . import cues
@@ -31,7 +31,7 @@ _IS_RULED_OUT = regex(
     r" (?:is (?:extraneous|rejected|discarded|excluded|not (?:valid|allowed|a solution))"
     r"|fails\b|does(?: not|n['’]t) (?:work|satisfy))| \((?:extraneous|rejected)\)"
 )
-_NEGATED = regex(rf"(?<![a-zа-я])(?:{NEGATIONS}) ?$")
+_NEGATED = regex(rf"(?<![a-zа-я])(?:{NOT_WORDS}) ?$")
 _IS_LEFT = regex(
     r"(?: +[a-z]++)? +(?:remain(?:s|ed)?\b|(?:are|is|were|was) (?:left|needed|required)"
     r"|in (?:total|all)|altogether)"
@@ -72,7 +72,7 @@ class Reading:
 
 def readings_in(page: Page, start: int, end: int, announced: bool) -> list[Reading]:
     """Numbers in words are read only where no figure is given as a result."""
-    values = values_in(page.text, page.lower, start, end, page.question)
+    values = values_in(page, start, end)
     # The working in "26 pages (12 + 14 = 26)" only explains the value before it.
     for working in _BRACKETED_WORKING.finditer(page.text, values[0].end, end) if values else ():
         values = [value for value in values if not working.start() <= value.start < working.end()]
@@ -83,7 +83,7 @@ def readings_in(page: Page, start: int, end: int, announced: bool) -> list[Readi
         return readings
     spelled = [
         value
-        for value in islice(spelled_values(page.lower, start, end, page.question), 20)
+        for value in islice(spelled_values(page, start, end), 20)
         if not any(other.outer[0] <= value.start < other.outer[1] for other in values)
     ]
     if not spelled:

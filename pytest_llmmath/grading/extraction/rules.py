@@ -2,27 +2,132 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from ..parsing.reading import same_value
-from ..patterns import regex
+from ..parsing import same_value
+from ..patterns import last_match, regex
 from ..question import numbers_in
 from . import cues
-from .candidates import Candidates
-from .declining import reason_for_none
+from .declining import goes_on_after, is_unfinished, reason_for_none
+from .fields import BOX, box_content
+from .markers import marked_answers
 from .page import Extraction, Page, Step
-from .parts import marked_parts, stated_parts
+from .parts import marked_parts, solved_unknowns, stated_parts
 from .prose import later_conclusion, opening_answer, prose_answer
 from .statements import statement
+from .values import PLAIN_NUMBER
 from .worded import bare_words, chosen, is_choice
 
+_CONDITION = regex(r"\b(?:if|whether|unless|in case) (?:\w+ )?\w$")
+# "The only option that is not true" disowns nothing.
+_RELATIVE = regex(r"\b(?:option|choice|one|statement|number|value|case|equation) that")
+_SCALED = regex(r"[$€£][\d.,]++ ?(?:\\text\{ ?)?(?:k|m|bn?)\}?")
+_UP = "profit|gain|increase|rise|rose|surplus"
+_DOWN = "los[set]|decrease|drop|deficit|decline|f[ae]ll|debt|down"
+_WAY = regex(rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))")
+_AMOUNT = r"\d[\d,]*+(?:\.\d++)? *+%?"
+_DIRECTED = regex(
+    rf"\b(?:{_UP}|{_DOWN})(?:s|p?e?d)?(?: of| by)? ++(?P<after>{_AMOUNT})"
+    rf"|(?P<before>{_AMOUNT}) *+(?:dollars? |percent )?\(?(?:net )?(?:{_UP}|{_DOWN})\b"
+)
 _WORD = regex(r"[^\W\d_]{2}")
 _NOUN = regex(" [a-z]++")
 # A marker this near to the start, with no equation before it, comes before the working.
 _OPENING = 300
 
 
-class Revision(NamedTuple):
+class _Turn(NamedTuple):
+    """Where the text after an answer changes its mind, and what it then says."""
+
+    disowning: re.Match[str] | None
+    cue: re.Match[str] | None
+    revised: Extraction | None
+
+
+class Candidates:
+    """The answers that the text up to `end` might be committing to.
+
+    Only the marked answer is looked for at once. The others are found when a rule asks for them.
+    """
+
+    def __init__(self, page: Page, end: int, truncated: bool, strict: bool) -> None:
+        self.page, self.end, self.truncated, self.strict = page, end, truncated, strict
+        self.marked = next(self.all_marked(), None)
+        if self.marked and truncated and _is_cut(page, self.marked):
+            self.marked = None
+        # One look shows that there is only one marker, as is usual.
+        marks = sum(map(page.lower.count, ("answer", "box", "####")))
+        self.has_one_mark = marks < 2 and page.lower.isascii()
+        self._turns: dict[int, _Turn] = {}
+
+    def all_marked(self) -> Iterator[Extraction]:
+        """Every marked answer, last first."""
+        return marked_answers(self.page, self.end, self.strict)
+
+    @cached_property
+    def cut_off(self) -> bool:
+        """Whether the provider says so, or the text plainly stops in the middle."""
+        return not self.strict and (self.truncated or is_unfinished(self.page, self.end))
+
+    def turn_after(self, found: Extraction) -> _Turn:
+        if found.end not in self._turns:
+            lower = self.page.lower
+            disowning = last_match(cues.DISOWNING, lower, max(0, found.end - 1), self.end)
+            if disowning and not _is_about(self.page, found, disowning):
+                disowning = None
+            cue = disowning or cues.RECONSIDERING.search(lower, found.end, self.end)
+            revised = cue and prose_answer(
+                self.page, cue.end(), self.end, firm=True, cut_off=self.cut_off
+            )
+            self._turns[found.end] = _Turn(disowning, cue, revised)
+        return self._turns[found.end]
+
+    def other_extents(self, found: Extraction) -> Iterator[Extraction]:
+        """More or less of the same answer: with the parts beside it, or without them."""
+        page = self.page
+        if found is not self.marked:
+            # Data sets list both unknowns of a story, even where the question names one.
+            both = not page.question.several and stated_parts(page, found, self.end, 2)
+            both = both or (not page.question.several and solved_unknowns(page, found, self.end))
+            yield from [both] if both else []
+            return
+        last = next(self.all_marked())
+        if last != found:
+            yield last
+        for count in range(2, 5):
+            yield from filter(None, [marked_parts(page, last, self.all_marked(), count)])
+        box = last_match(BOX, page.text, 0, found.start)
+        span = box and box_content(page, box, self.end)
+        if span and span[0] <= found.start < span[1]:
+            yield Extraction(page.response[slice(*span)], "boxed", span)
+
+
+def _is_cut(page: Page, marked: Extraction) -> bool:
+    """A value that touches the cut stands only if it is a number right after a true marker."""
+    if marked.rule == "tag":
+        return "</" not in page.text[marked.end :]
+    if marked.rule not in ("phrase", "marker", "label") or goes_on_after(page, marked.end):
+        return False
+    if marked.rule == "phrase" or not page.text[: marked.start].rstrip(" \n$").endswith(("]", ":")):
+        return True
+    return marked.text is not None and not PLAIN_NUMBER.fullmatch(page.text[marked.start :].strip())
+
+
+def _is_about(page: Page, found: Extraction, disowning: re.Match[str]) -> bool:
+    """ "That is wrong" speaks of the value nearest before it, which may be another one."""
+    at = disowning.start()
+    between = page.lower[found.end : at + 1]
+    if _CONDITION.search(between[-20:]) or _RELATIVE.search(page.lower, max(0, at - 10), at + 4):
+        return False
+    if disowning[0][0].isdigit() and disowning[0][0] not in (found.text or ""):
+        return False  # it names another value
+    if numbers_in(between[-200:]) <= numbers_in(found.text or ""):
+        return True
+    return bool(cues.CHECK.search(between) or cues.RECONSIDERING.search(between))
+
+
+class _Revision(NamedTuple):
     """One reason to change what has been found so far.
 
     Attributes:
@@ -44,6 +149,7 @@ class Ruling(NamedTuple):
 
 
 def decide(candidates: Candidates) -> Ruling:
+    """Take the first finding, and let each rule in turn revise it."""
     name, found = next((each for each in _findings(candidates) if each[1]), ("", None))
     if found is None:
         reason = "unfinished" if candidates.cut_off else "none"
@@ -51,7 +157,7 @@ def decide(candidates: Candidates) -> Ruling:
     steps = [Step(name, found)]
     if name in ("declined", "bare words"):  # both have read the whole text
         return Ruling(found, steps, candidates)
-    for rule in REVISIONS if found.text else REVISIONS_OF_NONE:
+    for rule in _REVISIONS if found.text else _REVISIONS_OF_NONE:
         revised = rule.apply(candidates, found)
         if revised is None:
             continue
@@ -186,16 +292,34 @@ def _only_checks(page: Page, found: Extraction, start: int, revised: Extraction)
     return bool(uses_it or is_given or cues.CHECK.search(lead))
 
 
-REVISIONS = [
-    Revision("parts", _parts, final=False),
-    Revision("nothing follows", _nothing_follows),
-    Revision("later choice", _later_choice),
-    Revision("later conclusion", _later_conclusion, final=False),
-    Revision("correction", _correction),
-    Revision("withdrawn", _withdrawn),
-    Revision("disowned", _disowned),
-    Revision("alternative", _alternative),
+_REVISIONS = [
+    _Revision("parts", _parts, final=False),
+    _Revision("nothing follows", _nothing_follows),
+    _Revision("later choice", _later_choice),
+    _Revision("later conclusion", _later_conclusion, final=False),
+    _Revision("correction", _correction),
+    _Revision("withdrawn", _withdrawn),
+    _Revision("disowned", _disowned),
+    _Revision("alternative", _alternative),
 ]
 """What the rest of the response can do to an answer."""
 
-REVISIONS_OF_NONE = [Revision("parts", _parts), Revision("hedge settled", _hedge_settled)]
+_REVISIONS_OF_NONE = [_Revision("parts", _parts), _Revision("hedge settled", _hedge_settled)]
+
+
+def in_full(page: Page, found: Extraction) -> Extraction | None:
+    """ "$15K" keeps its dollar, and "a loss of 300" is -300 where a profit is asked for."""
+    text, before = found.text or "", max(0, found.start - 1)
+    if _SCALED.fullmatch(page.lower, before, found.end) and not page.opens_formula(before):
+        return Extraction(page.text[before : found.end], found.rule, found.span)
+    near = page.lower[max(0, found.start - 30) : found.end + 30]
+    said = _WAY.search(near) and _DIRECTED.search(re.sub(r"\\(?:text|boxed)|[\\$€£{}]", " ", near))
+    amount = (said["before"] or said["after"]).replace(" ", "") if said else ""
+    if not said or amount.rstrip("%") not in re.findall(r"(?<![-−\d.,])\d[\d,.]*+", text):
+        return None
+    goal = page.question.goal
+    asked = {way.lastgroup for way in _WAY.finditer(goal)}
+    asked = asked or ({"up"} if re.search(r"\b(?:change|net|balance)\b", goal) else asked)
+    ways = {way.lastgroup for way in _WAY.finditer(said[0])}
+    is_opposite = len(asked) == 1 and asked != ways
+    return Extraction(f"-{amount}", found.rule, found.span) if is_opposite else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..languages import OR_WORDS, is_foreign
-from ..parsing.reading import as_number, is_readable, same_value
+from ..parsing import as_number, is_readable, same_value
 from ..patterns import regex
 from ..question import NUMBER, numbers_in, singular
 from . import cues
@@ -27,7 +27,7 @@ _OR = regex(
 )
 _SPACED_SIGN = regex(r"^([-−]) ?[$€£]?(?=\d)")
 _LONGEST = 2000
-_NOT_WORDS = regex(
+_NOTATION = regex(
     r"\\(?:text\w*|math\w+|mbox|operatorname|begin|end) ?\{(?:[^{}]|\{[^{}]*+\})*+\}|\\[a-zA-Z]++"
     rf"|[_^]\{{[^{{}}]*+\}}|\b{FUNCTION}"
 )
@@ -93,10 +93,10 @@ def _read(page: Page, start: int, end: int, announced: bool) -> Statement | None
     if best.value.kind == "relation" and (own := own_share(page, *best.value.outer)):
         share = Value(*own, "number", own)
         return Statement(text_of(page, share), *own, share, firm=True, focused=True)
-    group, joint = group_around(page, readings, index)
+    group, joint = _group_around(page, readings, index)
     values = [reading.value for reading in group]
     bounds = values[0].outer[0], values[-1].outer[1]
-    if joint == "or" and (value := restated(page, values)):
+    if joint == "or" and (value := _restated(page, values)):
         return _single(page, best, value, start)
     if joint == "and" and (value := respective(page, values, start)):
         return Statement(text_of(page, value), value.start, value.end, value, True, focused=True)
@@ -176,7 +176,7 @@ def text_of(page: Page, value: Value) -> str:
     return re.sub("  +", " ", text)
 
 
-def group_around(page: Page, readings: list[Reading], index: int) -> tuple[list[Reading], str]:
+def _group_around(page: Page, readings: list[Reading], index: int) -> tuple[list[Reading], str]:
     """The readings that are listed with one of them, and their joint: and, or, to, or none."""
     joints = [_joint(page, left, right) for left, right in pairwise(readings)]
     first = last = index
@@ -209,7 +209,7 @@ def _joint(page: Page, left: Reading, right: Reading) -> str:
     return "" if right.following in cues.VERBS else "and"
 
 
-def restated(page: Page, values: list[Value]) -> Value | None:
+def _restated(page: Page, values: list[Value]) -> Value | None:
     """The value, if "or" only gives it in another form, as in "1/4, or 0.25"."""
     if len(values) != 2 or any(value.kind == "relation" for value in values):
         return None
@@ -265,16 +265,16 @@ def whole_formula(page: Page, start: int, end: int, stated: Statement | None) ->
         return None
     if not 0 < len(text) < _LONGEST or _CLAUSE.search(text) or _GLOSSED.fullmatch(text):
         return None
-    if _WORD.search(_NOT_WORDS.sub(" ", text)) or not _MATHEMATICAL.search(text):
+    if _WORD.search(_NOTATION.sub(" ", text)) or not _MATHEMATICAL.search(text):
         return None
     if not is_readable(page.text[start:end]):
         return None
     if stated and stated.focused and "," in text:  # one of several variables is asked for
         return None
     if "$" in text.replace("\\$", "") or "\\(" in text:  # several formulas, each with its own pair
-        value = read_value(page.text, start, start + 1, page.question)
+        value = read_value(page, start, start + 1)
         return Statement(page.text[start:end].strip(" .\n"), start, last, value, firm=True)
-    value = read_value(page.text, first, last, page.question)
+    value = read_value(page, first, last)
     if value.start >= value.end:  # an equation with no right side
         return None
     return Statement(text_of(page, value), value.start, value.end, value, firm=True)

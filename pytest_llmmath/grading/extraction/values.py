@@ -12,6 +12,7 @@ from ..languages import HAN_NUMBER, SCALE_AFTER, SCALE_BEFORE
 from ..parsing.numerals import PARTS, SCALES, VALUES
 from ..patterns import regex
 from ..question import Question, singular
+from .page import Page
 
 
 def _nested(opener: str, inner: str, closer: str, depth: int) -> str:
@@ -71,7 +72,7 @@ _JOIN = (
 _TERM = rf"(?:{_ATOM})++"
 
 PLAIN_NUMBER = regex(rf"[-+−–]?\$?{_NUMBER}")
-FORMULA = regex(
+_FORMULA = regex(
     # The first line only lets the search pass quickly over words.
     rf"(?=[^\s,;:a-zA-Z]|[a-zA-Z]{{1,8}}+(?: ?[^\sa-zA-Z,.:]))(?<![{_LETTER}\d_])(?<![a-z]['’])"
     rf"(?:[-+−–±](?<![)-].))?+{_TERM}(?:(?:{_JOIN}){_TERM})*+"
@@ -88,12 +89,13 @@ SPELLED_NUMBER = regex(
 )
 
 # Words that change the value that they precede or follow.
-PREFIX = regex(
+_PREFIX = regex(
     rf"(?:negative|{SCALE_BEFORE}|(?:square|cube) root of|half past|quarter (?:past|to)"
     r"|(?:(?<=\bis )|(?<=get )|(?<=\bbe )|(?<=['’]s |ow )"
     r"|(?<=[\]:] )|(?<=equals )|^)minus|(?<=\bis )[-−]) $"
 )
-SUFFIX = regex(
+_PREFIX_ENDINGS = ("ive ", "nus ", "- ", "− ", "of ", "past ", "to ", "fu ", "ki ", "ni ")
+_SUFFIX = regex(
     rf"(?: ?[ap](?:m\b|\.m\b\.?)| {{1,3}}(?:{_SCALE}|{_PART}|squared|cubed|factorial)\b"
     rf"| (?:degrees? )?below zero|{SCALE_AFTER}"
     r"|(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d{3})|(?<=\.\d{4})|(?<=\d{6}))"
@@ -111,7 +113,7 @@ _UNIT = (
     r"|cents?|per ?cent)(?:\^?[23²³]|/(?:h|hr|s|min)(?:\^?[2²])?| per (?:hour|second))?"
     r"(?![a-zß-ÿ'’])"
 )
-MEASURE = regex(
+_MEASURE = regex(
     rf"{_SPACE}{{1,3}}(?P<unit>{_UNIT})"
     r"(?P<finer>(?:,? (?:and )?\d++ (?:min|sec|inch|oz|cent)[a-z]*+)*+)"
 )
@@ -173,28 +175,28 @@ _OUT_OF = regex(r" (?:out of|in(?= \d++(?:[.,]|$| chance))) \d++")
 _MATHEMATICAL = regex(r"[\d\\√π∞½⅓⅔¼¾⅕-⅞¹²³⁄∅ℝ$^=+*/]|pi|\|.\|")
 
 
-def values_in(text: str, lower: str, start: int, end: int, question: Question) -> list[Value]:
-    """The values between two places in `text`, in order. `lower` is `text` in lower case."""
+def values_in(page: Page, start: int, end: int) -> list[Value]:
+    """The values between two places, in order."""
     values: list[Value] = []
-    while formula := FORMULA.search(text, start, end):
+    while formula := _FORMULA.search(page.text, start, end):
         start = max(formula.end(), start + 1)
         if _MATHEMATICAL.search(formula[0]) and not _NO_VALUE.search(formula[0]):
-            value = read_value(text, *formula.span(), question)
+            value = read_value(page, *formula.span())
             if value.start < value.end:
-                values.append(_with_unit(_with_prefix(value, lower), lower, end, question))
+                values.append(_with_unit(page, _with_prefix(page, value), end))
                 start = values[-1].outer[1]
     return values
 
 
-def spelled_values(lower: str, start: int, end: int, question: Question) -> Iterator[Value]:
+def spelled_values(page: Page, start: int, end: int) -> Iterator[Value]:
     """The numbers that are written in words."""
-    for found in SPELLED_NUMBER.finditer(lower, start, end):
-        value = _with_prefix(Value(*found.span(), "words", found.span()), lower)
-        yield _with_unit(value, lower, end, question)
+    for found in SPELLED_NUMBER.finditer(page.lower, start, end):
+        yield _with_unit(page, _with_prefix(page, Value(*found.span(), "words", found.span())), end)
 
 
-def read_value(text: str, start: int, end: int, question: Question) -> Value:
+def read_value(page: Page, start: int, end: int) -> Value:
     """The value of one formula: its right side, if the left is a name or a calculation."""
+    text, question = page.text, page.question
     outer = start, end
     if PLAIN_NUMBER.fullmatch(text, start, end):
         computed = text[max(0, start - 40) : start].rstrip().endswith("=")  # 3 cats + 4 cats = 7
@@ -276,26 +278,25 @@ def _kind(formula: str) -> Kind:
     return "expression"
 
 
-def _with_prefix(value: Value, lower: str) -> Value:
-    if value.computed or not lower.endswith(
-        ("ive ", "nus ", "- ", "− ", "of ", "past ", "to ", "fu ", "ki ", "ni "), 0, value.start
-    ):
+def _with_prefix(page: Page, value: Value) -> Value:
+    if value.computed or not page.lower.endswith(_PREFIX_ENDINGS, 0, value.start):
         return value
-    prefix = PREFIX.search(lower, max(0, value.start - 16), value.start)
+    prefix = _PREFIX.search(page.lower, max(0, value.start - 16), value.start)
     if not prefix:
         return value
     return replace(value, start=prefix.start(), outer=(prefix.start(), value.outer[1]))
 
 
-def _with_unit(value: Value, lower: str, limit: int, question: Question) -> Value:
+def _with_unit(page: Page, value: Value, limit: int) -> Value:
     """Take in a unit of measure, unless it is the very one that the question counts in."""
+    lower, question = page.lower, page.question
     end = outer_end = value.outer[1]
-    if suffix := SUFFIX.match(lower, end, limit):
+    if suffix := _SUFFIX.match(lower, end, limit):
         end = outer_end = suffix.end()
     if question.operands or _ASKS_A_SHARE.search(question.asking):
         share = _OUT_OF.match(lower, end, limit)
         end = outer_end = share.end() if share else end
-    if measure := MEASURE.match(lower, end, limit):
+    if measure := _MEASURE.match(lower, end, limit):
         outer_end = measure.end()
         if measure["finer"] or singular(measure["unit"]) not in question.nouns:
             end = outer_end

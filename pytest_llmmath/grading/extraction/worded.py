@@ -3,12 +3,11 @@
 import re
 from itertools import takewhile
 
-from ..languages import AND_WORDS, CHOICE_WORDS, NEGATIONS, OR_WORDS
+from ..languages import AND_WORDS, CHOICE_WORDS, NOT_WORDS, OR_WORDS
 from ..patterns import last_match, regex, vocabulary
 from ..question import NOT_NAMES
 from .cues import ASIDE
-from .page import Extraction, Page
-from .sentences import sentences_backwards
+from .page import Extraction, Page, sentences_backwards
 
 _OPENING = regex(
     r"\s*+\$?(?i:clearly |definitely |la |a (?=alt)|die )?"
@@ -45,7 +44,7 @@ _NAMED = regex(rf"(?<!not )(?i:\b(?:option|choice):?) +{_LETTER}(?!\)? is (?:not
 _ALONE = regex(r"(?m)^[^\w\n]{0,20}+([A-J])[.)](?: [^\n]{1,80})? *+$")
 _CLOSING = regex(rf"(?:^|[.。!?]\s|\n)([^\d.。!?\n]{{0,80}}?){_LETTER}[\s.。!)）\]]*+\Z")
 _CLOSING_LETTERS = regex(rf"(?:{CHOICE_WORDS})[ :：]*+([A-J]{{2,9}})[\s.。]*+\Z")
-_NOT_PICKED = regex(rf"n['’]t|\b(?:not|no|nor|or|but|than|except|out)\b|{NEGATIONS}|排除")
+_NOT_PICKED = regex(rf"n['’]t|\b(?:not|no|nor|or|but|than|except|out)\b|{NOT_WORDS}|排除")
 _NONE_OF_THEM = regex(r"none of (?:these|them|the)(?: (?:above|options|choices|answers))*+")
 _ENDS_OPTION = regex(r"(?: (?:is|are) (?:right|correct))? *+(?:[.,;:!(\n]|$)")
 _TYPESET = regex(r"\\(?:text(?:bf|rm)?|mathrm)\s?\{([^{}]*+)\}|\$")
@@ -71,7 +70,7 @@ _CALENDAR = vocabulary(
     "Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March April May"
     " June July August September October November December"
 )
-_ANSWER_WORDS = regex("none|infinit(?:y|e|ely many)|undefined|not defined|does not exist")
+_NON_NUMBERS = regex("none|infinit(?:y|e|ely many)|undefined|not defined|does not exist")
 _DESCRIPTIONS = vocabulary(
     "unique positive negative reasonable exact consistent valid plausible verified confirmed even"
     " odd rounded approximate integer large small surprising straightforward complete final"
@@ -190,7 +189,7 @@ def marked_phrase(page: Page, start: int, end: int, rule: str) -> Extraction | N
     if not phrase:
         return None
     lower = phrase[1].lower()
-    if _ANSWER_WORDS.fullmatch(lower):
+    if _NON_NUMBERS.fullmatch(lower):
         return Extraction(phrase[1], rule, phrase.span(1))
     if page.question.wants_number:
         return None

@@ -1,5 +1,194 @@
 """Read the text of one answer as mathematics, without ever running it.
 
-Text goes through `normalize`, `tokens` and a parser of our own to a `tree`, within `limits`.
-`reading` is the way in, and `evaluation` gives a tree's value.
+`normalize` gives the text one spelling, and `tokens` splits it. The parsers in `expressions` and
+`structures` build a `tree`, and `evaluation` gives its value, all within the `limits`. What is not
+mathematics is kept as text.
 """
+
+import itertools
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..patterns import regex
+from . import tree
+from .described import written_out
+from .evaluation import Undefined, evaluate
+from .limits import MAX_LENGTH, MAX_NOTATION, Effort, Exhausted, TooLarge, Unreadable
+from .normalize import normalize, without_text_commands
+from .numerals import plain_decimal, to_fraction
+from .structures import parse
+from .tokens import Token, tokenize
+from .tree import Node, is_equation, split
+from .units import PERCENT, Unit, read_unit
+
+# "k ∈ Z" and "for all x" only say what the reader already assumes.
+_QUALIFIER = regex(
+    r"(?:(?<=[,;(])|(?<= )(?=where |for |with |\\forall ))"
+    r" ?(?:where |with |for |\\forall )?(?:all |any |some |every |an |a )?"
+    r"(?:(?:[a-zA-Z] ?, ?){0,3}[a-zA-Z] ?\\in (?:\\mathbb ?\{[ZR]\}|[ZR])"
+    r"|(?:(?<=all )|(?<=every )|(?<=forall ))(?:[a-z] ?\\in [^,=]{1,24}|[a-z ]{1,30} [a-z])"
+    r"|n ?\\in (?:\\mathbb ?\{N\}|N) ?(?:[_^] ?\{?[*+]\}?)?"
+    r"|(?:(?<=\()|(?<=for )|(?<=all ))(?:(?:positive )?integers? )?n ?(?:\\ge|>) ?[0-3]"
+    r"|(?:arbitrary )?(?:integers?|reals?(?: numbers?)?|constants?) [a-zA-Z]"
+    r"|(?:[a-zA-Z](?:, | and )){1,3}[a-zA-Z] are "
+    r"(?:arbitrary )?(?:real numbers|(?:real )?constants)"
+    r"|[a-zA-Z] is (?:an?|any) (?:arbitrary )?(?:integer|real number|(?:real )?constant)"
+    r"|(?:(?<=all )|(?<=forall ))[a-z]) ?\)?$"
+)
+_DATE = regex(r"\d{4}-\d\d-\d\d|\d\d?([/-])\d\d?\1\d{4}")
+_EMPTY = regex(
+    r"(?:there (?:is|are) )?no (?:real )?(?:solution|root|value)s?(?: exists?)?|(?:the )?empty set"
+)
+_ALL_REALS = regex(r"(?:all|any|every) reals?(?: (?:number|value)s?)?(?: x)?")
+_MOST_SIGNS = 4
+
+
+class Parsed(NamedTuple):
+    node: Node
+    tokens: tuple[Token, ...]
+    fault: str = ""
+    """Why the text is not mathematics, where `node` is of kind ``text``."""
+
+
+def read(text: str, letters: frozenset[str] = frozenset(), tight: bool = True) -> Parsed:
+    """Read an answer. `letters` and `tight` are as for `tokenize`.
+
+    Raises:
+        TooLarge: It is too long or too deeply nested.
+    """
+    if len(text) <= 200:
+        return _read_short(text, letters, tight)
+    if len(text) > MAX_LENGTH or len(re.sub("[0-9,]+", "", text)) > MAX_NOTATION:
+        raise TooLarge("it is too long")
+    return _read(text, letters, tight)
+
+
+def _read(text: str, letters: frozenset[str], tight: bool) -> Parsed:
+    text = written_out(_without_qualifier(normalize(text)))
+    tokens = tuple(tokenize(text, letters, tight))
+    if _DATE.fullmatch(text):
+        return Parsed(Node("text", text=text), tokens)
+    try:
+        return Parsed(_expand_signs(parse(list(tokens))), tokens)
+    except Unreadable as error:
+        return Parsed(_as_text(tokens), tokens, str(error))
+
+
+_read_short = lru_cache(maxsize=2048)(_read)
+
+
+def _without_qualifier(text: str) -> str:
+    head, tail = text[:-120], text[-120:]
+    bare = without_text_commands(tail)
+    found = _QUALIFIER.search(bare)
+    if not found or found.start() < 2:
+        return text
+    kept = head + bare[: found.start()].rstrip(",;( ")
+    # In "x > 0, x ∈ Z" it narrows the answer.
+    narrows = re.search("Z|N|integer", found[0]) and re.search(r"[<>]|\\[lg]e\b", kept)
+    return text if narrows and r"\pi" not in kept else kept
+
+
+def spelled(tokens: tuple[Token, ...]) -> str:
+    """The tokens between spaces, words in lower case, and x^{2} as x^2."""
+    text = " ".join(text.casefold() if kind == "word" else text for kind, text in tokens)
+    return re.sub(r"(?<!\S)\{ (\S+) \}|\\mathbb\{([A-Z])\}", r"\1\2", text)
+
+
+def _as_text(tokens: tuple[Token, ...]) -> Node:
+    words = spelled(tokens)
+    if words in ("infinite", "infinitely many", "infinitely many solutions"):
+        return tree.INFINITY
+    if _EMPTY.fullmatch(words):
+        return Node("set")
+    return tree.REALS if _ALL_REALS.fullmatch(words) else Node("text", text=words)
+
+
+def _expand_signs(node: Node) -> Node:
+    """``1 ± 2`` as the list of its two values."""
+    if not any(part.kind == "signs" for part in tree.walk(node)):
+        return node
+    items = node.args if node.kind in ("list", "set") else (node,)
+    values = tuple(value for item in items for value in _both_ways(item))
+    return node._replace(args=values) if node.kind in ("list", "set") else Node("list", values)
+
+
+def _both_ways(item: Node) -> list[Node]:
+    signs = [part.text for part in tree.walk(item) if part.kind == "signs"]
+    if "mp" in signs:
+        # Beside a ∓, all the signs turn together.
+        choices = [tuple((sign == "pm") == up for sign in signs) for up in (True, False)]
+    elif len(signs) <= _MOST_SIGNS:
+        choices = list(itertools.product((True, False), repeat=len(signs)))
+    else:
+        raise Unreadable(f"it has more than {_MOST_SIGNS} ± signs")
+    return [_with_signs(item, list(reversed(choice))) for choice in choices]
+
+
+def _with_signs(node: Node, plus: list[bool]) -> Node:
+    if node.kind != "signs":
+        return node._replace(args=tuple(_with_signs(part, plus) for part in node.args))
+    if plus.pop():
+        return _with_signs(node.args[0], plus)
+    return tree.negative(_with_signs(node.args[0], plus))
+
+
+def as_number(text: str) -> Fraction | None:
+    """The value of an integer, a decimal, a fraction or a number in words, or else None.
+
+    Currency, units and a leading ``x =`` are set aside, and ``35%`` gives 35.
+    """
+    if len(text) < 100 and text.isdecimal():  # as most answers are
+        return Fraction(int(text))
+    try:
+        if (plain := plain_decimal(text.strip())) is not None:
+            return to_fraction(plain)
+        amount, _ = _amount(text)
+        return evaluate(amount, Effort()).real if is_figure(amount) else None
+    except (Undefined, TooLarge, Exhausted):
+        return None
+
+
+def same_value(a: str, b: str) -> bool:
+    """Whether one response has said the same thing twice, as "1/4" and "25%" do."""
+    if a == b or (a.isdecimal() and b.isdecimal()):
+        return a == b
+    try:
+        (first, unit), (second, other) = _amount(a), _amount(b)
+        if first == second or not (tree.is_constant(first) and tree.is_constant(second)):
+            return first == second
+        ratio = evaluate(tree.quotient(first, second), Effort()).real
+    except (Undefined, TooLarge, Exhausted):
+        return False
+    sizes = (Fraction(1, 100) if u == PERCENT else u.size if u else 1 for u in (unit, other))
+    return ratio == 1 or ratio * next(sizes) == next(sizes)
+
+
+def _amount(text: str) -> tuple[Node, Unit | None]:
+    node = read(text).node
+    if node.kind == "label" or (is_equation(node) and node.args[0].kind in ("symbol", "call")):
+        node = node.args[-1]
+    amount, words = split(node)
+    return amount, read_unit(words)
+
+
+def is_readable(text: str) -> bool:
+    """Whether `text` is mathematics, to be compared by value or symbol for symbol."""
+    try:
+        return not read(text).fault or ("\\" in text and text.count("{") == text.count("}"))
+    except TooLarge:
+        return False
+
+
+def is_figure(node: Node) -> bool:
+    """Whether `node` is a number, a fraction or a mixed number, with no other operation."""
+    if node.kind in ("negative", "inverse"):
+        return is_figure(node.args[0])
+    is_fraction = node.kind == "product" and [part.kind for part in node.args[1:]] == ["inverse"]
+    if node.text == "compound":
+        return True
+    if is_fraction or (node.kind in ("sum", "product") and node.text):
+        return all(map(is_figure, node.args))
+    return tree.written_decimal(node) is not None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from ..patterns import regex
+from .normalize import without_text_commands
 
 _MOST_ITEMS = 200
 _INTEGER = r"-?\d{1,9}"
@@ -25,6 +26,17 @@ _COMPARISONS = {
     "at least": r"\ge",
     "at most": r"\le",
 }
+
+
+def written_out(text: str) -> str:
+    """Normalized `text` in plain notation if the whole of it is such a description."""
+    if len(text) > 300:
+        return text
+    bare = without_text_commands(text)
+    for pattern, write in _RULES:
+        if found := pattern.fullmatch(bare):
+            return write(found) or text
+    return text
 
 
 def _progression(found: re.Match[str]) -> str:
@@ -110,14 +122,3 @@ _DESCRIPTIONS: list[tuple[str, Callable[[re.Match[str]], str]]] = [
     ),
 ]
 _RULES = [(regex(pattern), write) for pattern, write in _DESCRIPTIONS]
-
-
-def written_out(text: str) -> str:
-    """Normalized `text` in plain notation if the whole of it is such a description."""
-    if len(text) > 300:
-        return text
-    bare = " ".join(re.sub(r"\\text ?\{([^{}]*)\}", r" \1 ", text).split())
-    for pattern, write in _RULES:
-        if found := pattern.fullmatch(bare):
-            return write(found) or text
-    return text

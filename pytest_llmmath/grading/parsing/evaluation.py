@@ -25,7 +25,7 @@ _FIRST_PRECISION = 512
 # Far from zero, e^x alone could take all the steps, and other points will do as well.
 _FAR = 20
 _FAR_PRECISION = 3_072
-_COUNTING = ("factorial", "double factorial", "binomial", "gcd", "lcm")
+COUNTING_FUNCTIONS = ("factorial", "double factorial", "binomial", "gcd", "lcm")
 _RECIPROCALS = {"sec": "cos", "csc": "sin"}
 _RATIOS = {"tan": ("sin", "cos"), "cot": ("cos", "sin"), "tanh": ("sinh", "cosh")}
 
@@ -47,11 +47,15 @@ class Evaluated(NamedTuple):
         return not self.real and not self.imaginary
 
 
+class Undefined(Exception):
+    """The expression has no value, as with a division by zero."""
+
+
 class _NotRational(Exception):
     """Exact arithmetic is not enough."""
 
 
-def evaluate(node: Node, budget: Effort, point: Mapping[str, Fraction] | None = None) -> Evaluated:
+def evaluate(node: Node, effort: Effort, point: Mapping[str, Fraction] | None = None) -> Evaluated:
     """The value of `node`, with its variables at `point`.
 
     Raises:
@@ -59,7 +63,7 @@ def evaluate(node: Node, budget: Effort, point: Mapping[str, Fraction] | None = 
         TooLarge: It cannot be had within the limits.
     """
     try:
-        return Evaluated(_Evaluator(budget, point or {}, None).value(node), Fraction(0), exact=True)
+        return Evaluated(_Evaluator(effort, point or {}, None).value(node), Fraction(0), exact=True)
     except _NotRational:
         pass
     precision = _FIRST_PRECISION
@@ -67,7 +71,7 @@ def evaluate(node: Node, budget: Effort, point: Mapping[str, Fraction] | None = 
         context = _context()
         while True:
             context.prec = precision
-            evaluator = _Evaluator(budget, point or {}, context)
+            evaluator = _Evaluator(effort, point or {}, context)
             try:
                 result = evaluator.inexact(evaluator.value(node))
             except Undefined:
@@ -95,8 +99,8 @@ def _fraction(real: Any) -> Fraction:
 class _Evaluator:
     """One pass over a tree. A value is a Fraction, or a number of the mpmath context."""
 
-    def __init__(self, budget: Effort, point: Mapping[str, Fraction], context: Any) -> None:
-        self.budget = budget
+    def __init__(self, effort: Effort, point: Mapping[str, Fraction], context: Any) -> None:
+        self.effort = effort
         self.point = dict(point)
         self._mp = context
         self._span = 0
@@ -142,7 +146,7 @@ class _Evaluator:
         return real if real else Fraction(0)
 
     def value(self, node: Node) -> Any:
-        self.budget.spend()
+        self.effort.spend()
         if node.kind == "series":
             return self._series(node)
         values = [self.value(part) for part in node.args]
@@ -151,7 +155,7 @@ class _Evaluator:
                 written = Decimal(node.text)
                 afford(
                     3 * (len(node.text) + abs(written.adjusted())),
-                    self.budget,
+                    self.effort,
                     reduced="." in node.text,
                 )
                 return to_fraction(written)
@@ -187,10 +191,10 @@ class _Evaluator:
                 whole = total.denominator == value.denominator == 1
                 sizes = bits(total), bits(value)
                 size = max(sizes) if whole and kind == "sum" else sum(sizes)
-                afford(size, self.budget, reduced=not whole)
+                afford(size, self.effort, reduced=not whole)
                 total = total + value if kind == "sum" else total * value
             else:
-                self.budget.spend(12 + self._weight)
+                self.effort.spend(12 + self._weight)
                 a, b = self.inexact(total), self.inexact(value)
                 total = self._settled(a + b, a, b) if kind == "sum" else self._settled(a * b)
         return total
@@ -202,7 +206,9 @@ class _Evaluator:
 
     def _power(self, base: Any, exponent: Any) -> Any:
         if isinstance(exponent, Fraction):
-            result = power(base, exponent, self.budget) if isinstance(base, Fraction) else None
+            result = (
+                _exact_power(base, exponent, self.effort) if isinstance(base, Fraction) else None
+            )
             if result is not None:
                 return result
             if exponent.denominator % 2 and not base.imag and base < 0:
@@ -218,7 +224,7 @@ class _Evaluator:
         )
 
     def _function(self, name: str, values: list[Any]) -> Any:
-        if name in _COUNTING:
+        if name in COUNTING_FUNCTIONS:
             return self._counting(name, values)
         if name in ("min", "max"):
             return (min if name == "min" else max)(values, key=self._real)
@@ -246,7 +252,7 @@ class _Evaluator:
 
     def _elementary(self, name: str, value: Any) -> Any:
         mp = self.mp
-        self.budget.spend(60 + 40 * self._weight)
+        self.effort.spend(60 + 40 * self._weight)
         x = self.inexact(value)
         growth = (
             x.real if name in ("exp", "sinh", "cosh") else x.imag if name in ("sin", "cos") else 0
@@ -273,7 +279,7 @@ class _Evaluator:
         wholes = [whole for value in values if (whole := self._whole(value)) is not None]
         if len(wholes) != len(values) or not values:
             raise Undefined
-        return Fraction(counting(name, wholes, self.budget))
+        return Fraction(_count(name, wholes, self.effort))
 
     def _series(self, node: Node) -> Any:
         index, first, last, term = node.args
@@ -300,29 +306,25 @@ class _Evaluator:
         return total
 
 
-class Undefined(Exception):
-    """The expression has no value, as with a division by zero."""
-
-
 def bits(value: Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
-def afford(size: int, budget: Effort, *, reduced: bool = False) -> None:
+def afford(size: int, effort: Effort, *, reduced: bool = False) -> None:
     """Pay for a result of `size` bits. Reducing a fraction is quadratic, and the dearest."""
     if size > MAX_BITS:
         raise TooLarge("a value has too many digits")
-    budget.spend(1 + size * size // (2_000_000 if reduced else 20_000_000))
+    effort.spend(1 + size * size // (2_000_000 if reduced else 20_000_000))
 
 
-def power(base: Fraction, exponent: Fraction, budget: Effort) -> Fraction | None:
+def _exact_power(base: Fraction, exponent: Fraction, effort: Effort) -> Fraction | None:
     """``base ** exponent``, or None if that is not rational."""
     if base == 0:
         if exponent <= 0:
             raise Undefined
         return base
     if exponent.denominator > 1:
-        root = _root(base, exponent.denominator, budget)
+        root = _root(base, exponent.denominator, effort)
         if root is None:
             return None
         base = root
@@ -331,14 +333,14 @@ def power(base: Fraction, exponent: Fraction, budget: Effort) -> Fraction | None
         return base if times % 2 else Fraction(1)
     if abs(times) > MAX_BITS:
         raise TooLarge("a value has too many digits")
-    afford(int(math.log2(max(abs(base.numerator), base.denominator)) * abs(times)), budget)
+    afford(int(math.log2(max(abs(base.numerator), base.denominator)) * abs(times)), effort)
     return base**times
 
 
-def _root(value: Fraction, degree: int, budget: Effort) -> Fraction | None:
+def _root(value: Fraction, degree: int, effort: Effort) -> Fraction | None:
     if degree > 64 or (value < 0 and degree % 2 == 0):
         return None
-    afford(bits(value), budget, reduced=True)
+    afford(bits(value), effort, reduced=True)
     top, bottom = (_whole_root(part, degree) for part in abs(value).as_integer_ratio())
     if top is None or bottom is None:
         return None
@@ -355,10 +357,10 @@ def _whole_root(value: int, degree: int) -> int | None:
     return root if root**degree == value else None
 
 
-def counting(name: str, arguments: list[int], budget: Effort) -> int:
+def _count(name: str, arguments: list[int], effort: Effort) -> int:
     """A factorial, a binomial coefficient, a gcd or an lcm."""
     if name in ("gcd", "lcm"):
-        afford(sum(value.bit_length() for value in arguments), budget, reduced=True)
+        afford(sum(value.bit_length() for value in arguments), effort, reduced=True)
         return math.gcd(*arguments) if name == "gcd" else math.lcm(*arguments)
     n = arguments[0]
     if n < 0 or len(arguments) != 1 + (name == "binomial"):
@@ -367,7 +369,7 @@ def counting(name: str, arguments: list[int], budget: Effort) -> int:
         k = min(arguments[1], n - arguments[1])
         if k < 0:
             return 0
-        afford(k * n.bit_length(), budget, reduced=True)
+        afford(k * n.bit_length(), effort, reduced=True)
         return math.comb(n, k)
-    afford(n * max(n.bit_length() - 1, 1), budget, reduced=name != "factorial")
+    afford(n * max(n.bit_length() - 1, 1), effort, reduced=name != "factorial")
     return math.factorial(n) if name == "factorial" else math.prod(range(n, 0, -2))

@@ -11,6 +11,7 @@ from .normalize import GREEK
 from .numerals import SCALES
 from .tokens import END, FUNCTIONS, INVERSES, Token
 from .tree import Node, function, negative, number, product, quotient, symbol
+from .units import POWER_WORDS
 
 _NAMES = {f"\\{name}" for name in (*GREEK.values(), "hbar", "ell", "mho", "aleph", "partial")}
 _ACCENTS = {r"\vec", r"\hat", r"\dot", r"\ddot", r"\tilde", r"\overline", r"\mathcal"}
@@ -22,7 +23,6 @@ _FENCES = {
 }
 _STARTS_FACTOR = {"(", "[", "{", r"\frac", r"\sqrt", r"\binom", r"\sum", r"\prod", r"\angle"}
 _STARTS_FACTOR |= {*_NAMES, *_ACCENTS, *_CONSTANTS, *_FENCES, *FUNCTIONS}
-_POWER_WORDS = {"squared": 2, "cubed": 3}
 
 
 class ExpressionParser:
@@ -124,8 +124,8 @@ class ExpressionParser:
                     node = function("double factorial" if self.accept("!") else "factorial", node)
                 elif self.accept("°"):
                     node = Node("degrees", (node,))
-                elif word := self.accept(*_POWER_WORDS):
-                    node = Node("power", (node, number(_POWER_WORDS[word])))
+                elif word := self.accept(*POWER_WORDS):
+                    node = Node("power", (node, number(POWER_WORDS[word])))
             return node
 
     def _exponent(self) -> Node:

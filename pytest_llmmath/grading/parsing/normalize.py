@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from ..languages import AND_WORDS, OR_WORDS, with_english_numbers
+from ..languages import AND_WORDS, OR_WORDS, with_ascii_digits, with_english_numbers
 from ..patterns import regex
 from .numerals import SCALE_LETTERS, with_digits
 from .units import unit_named
@@ -84,6 +84,11 @@ def normalize(text: str) -> str:
     return text.strip()
 
 
+def without_text_commands(text: str) -> str:
+    """Normalized `text` with the words of each ``\\text{...}`` in the place of the command."""
+    return " ".join(re.sub(r"\\text ?\{([^{}]*)\}", r" \1 ", text).split())
+
+
 def _from_unicode(text: str) -> str:
     # NFKC alone would turn 10² into 102 and 7½ into 71/2.
     text = _VULGAR.sub(lambda found: r"\frac{" + _plain(found).replace("/", "}{") + "}", text)
@@ -91,8 +96,7 @@ def _from_unicode(text: str) -> str:
     text = _SUPERSCRIPT.sub(lambda found: f"^{{{_plain(found)}}}", text)
     text = _SUBSCRIPT.sub(lambda found: f"_{{{_plain(found)}}}", text)
     text = unicodedata.normalize("NFKC", text.translate(_TRANSLATION))
-    text = re.sub(r"(?![0-9])\d", lambda found: str(int(found[0])), text)
-    return text.translate(_TRANSLATION).translate(_GREEK)
+    return with_ascii_digits(text).translate(_TRANSLATION).translate(_GREEK)
 
 
 def _plain(found: re.Match[str]) -> str:

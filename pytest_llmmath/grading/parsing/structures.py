@@ -10,13 +10,12 @@ from .limits import MAX_HEIGHT, TooLarge, Unreadable
 from .numerals import PARTS, SCALES
 from .tokens import END, Token
 from .tree import Node, number, product, quotient
-from .units import is_money, read_unit, unit_named
+from .units import CURRENCIES, is_money, read_unit, unit_named
 
 _RELATIONS = ("=", "<", ">", r"\le", r"\ge", r"\ne", r"\approx", r"\in", r"\notin")
 _SET_OPERATIONS = {r"\cup": "union", r"\cap": "intersection", r"\setminus": "difference"}
 _CLOSERS = {"(": (")", "]"), "[": ("]", ")"), r"\langle": (r"\rangle",)}
 _MATRIX = regex(r"\\begin\{([pbB]?matrix|smallmatrix|array|cases|aligned)\}")
-_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "INR", "Rs")
 _FILLER = regex(
     r"(?i:about|approximately|approx|around|roughly|exactly|only|just|both|either|the|so|thus|"
     r"therefore|hence|all|day|page|row|floor|week|year|age|number|option|case)"
@@ -34,7 +33,25 @@ _MEANINGFUL = regex(
 )
 
 
-class AnswerParser(ExpressionParser):
+def parse(tokens: list[Token]) -> Node:
+    """The tree of an answer, shallow enough for recursion.
+
+    Raises:
+        Unreadable: It is not mathematics that is known here.
+        TooLarge: It is nested too deeply.
+    """
+    try:
+        node = _AnswerParser(tokens).answer()
+    except RecursionError:
+        raise TooLarge("it is nested too deeply") from None
+    level = [node]
+    for _ in range(MAX_HEIGHT):
+        if not (level := [part for parent in level for part in parent.args]):
+            return node
+    raise TooLarge("it is nested too deeply")
+
+
+class _AnswerParser(ExpressionParser):
     def answer(self) -> Node:
         node = self._listing()
         if self.peek() is not END:
@@ -77,7 +94,7 @@ class AnswerParser(ExpressionParser):
 
     def _label(self) -> str:
         """The words before a value, as in "Paolo: 18" and "the area is 5"."""
-        if self.peek().kind != "word" or self.peek().text in _CURRENCIES:
+        if self.peek().kind != "word" or self.peek().text in CURRENCIES:
             return ""
         words: list[str] = []
         for ahead in range(24):
@@ -143,8 +160,8 @@ class AnswerParser(ExpressionParser):
         return Node("clock", text=f"{time if ':' in time else time + ':00'} {half}".strip())
 
     def _amount(self) -> Node:
-        minus = self.peek(1).text in _CURRENCIES and self.accept("-")
-        words = [currency] if (currency := self.accept(*_CURRENCIES)) else []
+        minus = self.peek(1).text in CURRENCIES and self.accept("-")
+        words = [currency] if (currency := self.accept(*CURRENCIES)) else []
         if currency == "Rs":
             self.accept(".")
         amount = tree.negative(self.sum()) if minus else self.sum()
@@ -290,24 +307,6 @@ class AnswerParser(ExpressionParser):
         if joint := self.accept("and", "or"):
             return Node("list", (first, self._relation()), "or" if joint == "or" else "")
         return first
-
-
-def parse(tokens: list[Token]) -> Node:
-    """The tree of an answer, shallow enough for recursion.
-
-    Raises:
-        Unreadable: It is not mathematics that is known here.
-        TooLarge: It is nested too deeply.
-    """
-    try:
-        node = AnswerParser(tokens).answer()
-    except RecursionError:
-        raise TooLarge("it is nested too deeply") from None
-    level = [node]
-    for _ in range(MAX_HEIGHT):
-        if not (level := [part for parent in level for part in parent.args]):
-            return node
-    raise TooLarge("it is nested too deeply")
 
 
 def _as_factor(node: Node) -> Node:

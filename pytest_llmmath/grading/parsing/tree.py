@@ -46,7 +46,7 @@ class Node(NamedTuple):
     text: str = ""
 
 
-SCALARS = frozenset(
+_SCALARS = frozenset(
     {"number", "symbol", "constant", "sum", "product", "negative", "inverse", "degrees", "power"}
     | {"function", "call", "series"}
 )
@@ -107,7 +107,7 @@ def variables(*nodes: Node) -> frozenset[str]:
 
 
 def is_scalar(node: Node) -> bool:
-    return all(part.kind in SCALARS for part in walk(node))
+    return all(part.kind in _SCALARS for part in walk(node))
 
 
 def is_constant(node: Node) -> bool:

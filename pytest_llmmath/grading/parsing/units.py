@@ -68,9 +68,10 @@ _UNITS = _read_table()
 PERCENT, DEGREE, RADIAN = _UNITS["percent"], _UNITS["degree"], _UNITS["radian"]
 SECOND = _UNITS["second"]
 _TEMPERATURES = {_UNITS[name] for name in "CFK"}
-_MONEY = {_UNITS[name].dimension for name in ("USD", "EUR", "GBP", "JPY", "INR")}
+CURRENCIES = ("USD", "EUR", "GBP", "JPY", "INR", "Rs")
+_MONEY = {_UNITS[name].dimension for name in CURRENCIES}
 _POWER_BEFORE = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
-_POWER_AFTER = {"squared": 2, "cubed": 3}
+POWER_WORDS = {"squared": 2, "cubed": 3}
 _OPPOSITES = [
     [set(side.split()) for side in group.split("/")]
     for group in (
@@ -107,9 +108,9 @@ def read_unit(words: str) -> Unit | None:
             side = -1
         elif word.lower() in _POWER_BEFORE:
             power = _POWER_BEFORE[word.lower()]
-        elif factors and (word in _POWER_AFTER or re.fullmatch(r"\^-?\d", word)):
+        elif factors and (word in POWER_WORDS or re.fullmatch(r"\^-?\d", word)):
             last, exponent = factors.pop()
-            factors.append((last, exponent * (_POWER_AFTER.get(word) or int(word[1:]))))
+            factors.append((last, exponent * (POWER_WORDS.get(word) or int(word[1:]))))
         elif (unit := unit_named(word)) and not (factors and word == "in"):
             if unit in _TEMPERATURES and factors == [(DEGREE, 1)]:
                 factors.clear()

@@ -2,7 +2,7 @@
 
 import re
 
-from ..parsing.normalize import normalize
+from ..parsing.normalize import normalize, without_text_commands
 from ..parsing.structures import NEGATION
 from ..patterns import regex
 from ..question import Question
@@ -116,8 +116,8 @@ def read_choice(text: str) -> tuple[str, str] | None:
     """The letter in ``(C)``, ``option C`` or ``C) 42``, and the text after it."""
     if len(text) > 300 or not re.search(r"(?<![A-Za-z\\])[A-Ja-h](?![A-Za-z])", text):
         return None
-    bare = re.sub(r"\\text ?\{([^{}]*)\}", r" \1 ", normalize(text))
-    if bare.lstrip().startswith("{"):
+    bare = without_text_commands(normalize(text))
+    if bare.startswith("{"):
         bare = bare.replace("{", " ", 1).replace("}", " ", 1)
     found = _CHOICE.fullmatch(" ".join(bare.split()))
     if not found:
