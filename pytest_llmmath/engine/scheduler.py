@@ -304,11 +304,17 @@ class Scheduler:
 
     def _pass_over(self, method: Method, what_happened: str) -> None:
         self._silent.append(method)
-        has_part = " has a part that" if method.parts else ""
-        self.session.note(
-            f"The method {method.name}{has_part} does not call `ask`, and {what_happened}. "
-            "Whatever it sends by itself is neither counted here nor held to a budget."
-        )
+        if method.parts:
+            self.session.note(
+                f"The method {method.name} has a part that does not call `ask`, and "
+                f"{what_happened}, so its calls are not counted here. What that part sends by "
+                "itself is not held to a budget."
+            )
+        else:
+            self.session.note(
+                f"The method {method.name} does not call `ask`, and {what_happened}. Whatever it "
+                "sends by itself is neither counted here nor held to a budget."
+            )
 
 
 @contextmanager
