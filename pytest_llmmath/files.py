@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .errors import InputError
+from .notes import Option
 
 _RUN_HEADER = (r'^ *{.*"type"\s*:\s*"run"', r'"format"\s*:')
 
@@ -46,6 +47,13 @@ def is_run_file(path: str | os.PathLike[str]) -> bool:
         first_line = next((line for line in lines if not line.isspace()), "")
         return all(re.search(mark, first_line) for mark in _RUN_HEADER)
     return False
+
+
+def check_writable(what: str | Option, path: Path) -> None:
+    """Refuse, before any call is paid for, a file that could not be written afterwards."""
+    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
+    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+        raise InputError(what, f": cannot write a file at {path}. Give another path.")
 
 
 def write_whole(path: str | os.PathLike[str], parts: str | Iterable[str]) -> None:

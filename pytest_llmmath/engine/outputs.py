@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError, LLMMathError, require
-from ..files import is_run_file, write_whole
+from ..files import check_writable, is_run_file, write_whole
 from ..models.secrets import hide_known
 from ..notes import Note, Option
 from ..records import End, to_line, write_run
@@ -77,12 +77,12 @@ def check_outputs(config: RunConfig) -> None:
             )
         if name != "out" and is_run_file(path):
             raise InputError(Option(name), " would overwrite a run file. Give another path.")
-        _check_writable(name, path)
+        check_writable(Option(name), path)
     if config.baseline and config.out and config.baseline.resolve() in config.out.resolve().parents:
         raise InputError(Option("out"), " would put a run among the baselines. Give another path.")
     if config.baseline and config.records_baseline:
         inside = "baseline.jsonl" if config.baseline_is_folder else ""
-        _check_writable("baseline", config.baseline / inside)
+        check_writable(Option("baseline"), config.baseline / inside)
     if config.html:
         require("report", Option("html"), "matplotlib", "jinja2", "latex2mathml")
 
@@ -95,12 +95,6 @@ def check_not_overwritten(sources: Iterable[str], config: RunConfig) -> None:
             raise InputError(
                 Option(name), " would overwrite a source of problems. Give another path."
             )
-
-
-def _check_writable(name: str, path: Path) -> None:
-    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
-        raise InputError(Option(name), f": cannot write a file at {path}. Give another path.")
 
 
 class Outputs:

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from ...errors import InputError
-from ...files import write_whole
+from ...files import check_writable, write_whole
 from ...models.backends import route_of
 from ...models.chat import Reply, Request
 from ...models.model import Model
@@ -45,6 +45,10 @@ async def fuzz_server(
     check_can_be_probed(route)
     if plan.accept and not file:
         raise InputError("accepted limits need a file to be kept in. Leave out file=None.")
+    if out:
+        check_writable("the script", out)
+        if file and out.resolve() == file.resolve():
+            raise InputError("the script would overwrite the saved faults. Give another path.")
     saved = [e for e in SavedFile(file, SavedFault).read() if e.model == model.name] if file else []
     sent = count(1)
 
