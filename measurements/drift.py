@@ -15,7 +15,7 @@ from statistics import fmean
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from pytest_llmmath import Model, drift
-from pytest_llmmath.drift.prompts import PROMPTS
+from pytest_llmmath.drift.reference import PROMPTS
 from tests.support.llama import LlamaServer
 
 # The server's arguments, its weights, and whether the change is harmless.

@@ -18,9 +18,9 @@ from functools import cache
 import numpy as np
 
 from pytest_llmmath import Result, Run
-from pytest_llmmath.gate import Policy, compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.gate.pairing import by_model
-from pytest_llmmath.gate.policy import ALPHA_WITHOUT, Alpha
+from pytest_llmmath.gate.policy import ALPHA_WITHOUT, Alpha, Policy
 from pytest_llmmath.gate.rule import CellPlan
 from pytest_llmmath.gate.sequential import SequentialRule
 from pytest_llmmath.records import Selected

@@ -53,7 +53,7 @@ def false_alarms(trials, problems=200, attempts=1, rounds=1, share=0.1, alike=Fa
             return kinds[problem, ("loop",) * (pick.random() < rates[problem])]
 
         before = {str(p): [ask(p) for _ in range(attempts)] for p in range(problems)}
-        watch = health.Watch(before, health.alpha_for(0.01))
+        watch = health.Watch(before, policy.Alpha.of(0.01).health)
         for _ in range(rounds):
             for problem in pick.sample(range(problems), problems):
                 watch.add(ask(problem))

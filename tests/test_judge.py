@@ -8,7 +8,8 @@ import pytest
 
 from pytest_llmmath.engine.judging import Judge
 from pytest_llmmath.errors import ProviderError, RunStopped
-from pytest_llmmath.gate import compare, load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.grading import VERSION, graded
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.models.model import Model

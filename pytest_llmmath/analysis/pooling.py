@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any, Self
 
 from ..grading.results import under_one_grader
-from ..records import Result, RunFile, difference, row_of, to_line, without_copies
+from ..records import Result, RunFile, difference, row_of, to_line, unseeded, without_copies
 from ..stats.paired import setting_of
 from ..text import counted, listed
 from .history import Curve, history, require_unstopped, short_paths, stopped_note
@@ -148,7 +148,7 @@ def _with_axes(
 
 
 def _settings(result: Result) -> dict[str, Any]:
-    return {**result.params, "seed": None, **result.grading}
+    return {**unseeded(result), **result.grading}
 
 
 def _labels(result: Result, keys: Sequence[str]) -> dict[str, str]:

@@ -7,7 +7,8 @@ from typing import Any
 from ..engine.config import errors_for, read_keywords
 from ..errors import LLMMathError
 from ..files import write_whole
-from ..gate import Policy, compare_with
+from ..gate.comparison import compare_with
+from ..gate.policy import Policy
 from ..reports.comparison import gate_document, refusal
 from ..reports.document import spelled_for
 from ..reports.render.markdown import append_step_summary, comment
@@ -48,11 +49,10 @@ def gate_settings(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    given = gate_settings(args)
     if args.markdown:
         check_out(args.markdown, [args.baseline, args.run], ".md")
     try:
-        judged = read_run(args.run)
+        given, judged = gate_settings(args), read_run(args.run)
         comparison = compare_with(args.baseline, judged, Policy.recorded(judged.header, **given))
     except LLMMathError as error:
         if args.markdown:  # CI would post the last run's verdict

@@ -5,7 +5,9 @@ import os
 
 from ..analysis.pooling import Pooled
 from ..errors import InputError, LLMMathError
-from ..gate import Comparison, Policy, compare_with
+from ..gate.comparison import compare_with
+from ..gate.policy import Policy
+from ..gate.verdict import Comparison
 from ..records import RunFile, read_run_file
 from ..reports.html import write_html, write_refusal
 from ..reports.plots import save_plots

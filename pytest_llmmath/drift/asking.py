@@ -20,8 +20,16 @@ from ..stats.score import known_sum
 from ..text import counted
 from . import signs
 from .divergence import steps_of
-from .prompts import ENDING, PROMPTS, long_prompts
-from .reference import ENDING_TOKENS, MOST_NOISE, Reference, Take, read_reference
+from .reference import (
+    ENDING,
+    ENDING_TOKENS,
+    MOST_NOISE,
+    PROMPTS,
+    Reference,
+    Take,
+    long_prompts,
+    read_reference,
+)
 from .verdict import Drift, ReferenceSummary, differences, judge, measure, nats
 
 # Five is the most that OpenAI's completions and several hosts give.

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import InputError, LLMMathError, RunStopped
-from ..gate.rule import Rule
+from ..gate.rule import Forecast, Rule
 from ..grading import Grader
 from ..models.backends import is_stored
 from ..models.model import Model
@@ -24,7 +24,8 @@ from .session import Session
 from .tasks import Planned
 
 if TYPE_CHECKING:
-    from ..gate.live import Forecast, Gate, Recording
+    from ..gate.live import Gate
+    from ..gate.recording import Recording
 
 T = TypeVar("T")
 
@@ -173,7 +174,7 @@ class Recorder:
         self._expected[order] = max(planned.attempts, rule.expected)
         return rule
 
-    async def forecast(self, order: int) -> "Forecast | None":
+    async def forecast(self, order: int) -> Forecast | None:
         """For a dry run, where the test's rule would ask other than the test's own attempts."""
         planned = self.plan[order]
         forecast = self._gate.forecast(planned.for_gate()) if self._gate else None
@@ -302,8 +303,9 @@ def _lacks_a_reply(result: Result) -> bool:
 
 
 def _open_gate(config: RunConfig, header: Header) -> "Gate | Recording":
-    from ..gate.live import Gate, Recording
+    from ..gate.live import Gate
     from ..gate.policy import Policy
+    from ..gate.recording import Recording
 
     assert config.baseline is not None
     config.check_gate()

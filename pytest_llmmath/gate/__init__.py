@@ -1,31 +1,12 @@
 """The regression gate: is this run worse than its baseline? See docs/reference/gate-method.md.
 
-Its names load on first use, since a run without a baseline needs only the plain `Rule`.
+During a run, `live.Gate` or `recording.Recording` checks the plan and gives each cell a `Rule`,
+which picks its attempts. A run without a baseline loads nothing but `rule`.
+
+Afterwards `comparison.compare` reaches the verdict, from the run file and the baseline alone:
+
+1. `pairing` finds each cell's baseline, and `regrading` holds both to the same grading.
+2. `sequential` or `fixed` tests the accuracy, and `health` the symptoms.
+3. `grounds` looks for whatever would leave a pass unfounded.
+4. `diagnosis` names the cause of a failure, and `differences` what else has changed.
 """
-
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from .baseline import load_baseline
-    from .comparison import compare, compare_with
-    from .policy import Policy
-    from .verdict import Comparison, Decision, Flip, Judged
-
-__all__ = [
-    "Comparison",
-    "Decision",
-    "Flip",
-    "Judged",
-    "Policy",
-    "compare",
-    "compare_with",
-    "load_baseline",
-]
-
-
-def __getattr__(name: str) -> Any:
-    for home in ("policy", "verdict", "baseline", "comparison") if name in __all__ else ():
-        if found := getattr(import_module(f".{home}", __name__), name, None):
-            return found
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

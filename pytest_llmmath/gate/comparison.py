@@ -3,29 +3,29 @@
 import hashlib
 import json
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
 
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.results import with_current_grader
-from ..notes import Note, Option
+from ..notes import FrontEnd, Note, Option
 from ..records import Header, Result, RunFile
 from ..text import counted, p_value, points
 from . import fixed, sequential
-from .baseline import check_seed, load_baseline, recording_command
-from .diagnosis import Diagnosis, diagnose
-from .grounds import NOTHING_SHARED, faults, gaps, staleness, whole
+from .baseline import check_seed, load_baseline
+from .diagnosis import diagnose
+from .differences import notes_on
+from .grounds import NOTHING_SHARED, faults, gaps, staleness
 from .health import Rise, Watch, rises
-from .limits import limits
-from .notes import changed_prompt, notes_on
-from .pairing import Pair, figures, pair_up
+from .pairing import Pair, figures, of_each_model, owners, pair_up
 from .policy import EARLY_SHARE, Alpha, Policy
-from .regrading import NOT_AT_HAND, grading_of, judged_alike, regraded
-from .verdict import Comparison, Flip, Judged
+from .regrading import graded_alike
+from .verdict import Comparison, Diagnosis, Flip, Judged
 
 
 def compare(
@@ -90,8 +90,9 @@ def _fill(
         )
     pairing = pair_up(baseline, run, comparison.policy)
     comparison.left_out, comparison.models = len(pairing.only_baseline), pairing.models
-    pairs = [_graded_alike(pair, run, graders, comparison) for pair in pairing.pairs]
-    unwell = _judge(pairs, run, order_for(run.header, baseline.results), comparison)
+    pairs = [graded_alike(pair, run.header, graders, comparison) for pair in pairing.pairs]
+    watches = _judge_accuracy(pairs, run, order_for(run.header, baseline.results), comparison)
+    unwell = _judge_health(watches, comparison)
     for model in pairing.models:
         own = [pair for pair in pairs if pair.model == model]
         _check_model(own, f"{model}: " * (len(pairing.models) > 1), run, comparison)
@@ -103,103 +104,86 @@ def _fill(
     comparison.notes = list(dict.fromkeys(comparison.notes))
 
 
-def _graded_alike(
-    pair: Pair, run: RunFile, graders: Mapping[str, Grader], comparison: Comparison
-) -> Pair:
-    named = (str(result.judge.get("model")) for result in pair.results[1] if result.judge)
-    pair, why = judged_alike(pair, run.header.settings.judge or next(named, None))
-    if why:
-        comparison.notes.append(
-            f"Both sides are compared by the rules' verdicts and not the judge's, since {why}."
-        )
-    before = regraded(pair.before, grading_of(pair.after), graders.get(pair.row.cell))
-    if before is None:
-        comparison.obstacles.append(f"The baseline of {pair.label} {NOT_AT_HAND}.")
-        return pair
-    alike = replace(pair, before=before)
-    grades = [[(r.outcome, r.grading) for r in each.results[0]] for each in (pair, alike)]
-    if grades[0] != grades[1]:
-        comparison.notes.append("The grading changed, so the baseline was graded again.")
-        right = [sum(r.correct for own in p.before.values() for r in own) for p in (pair, alike)]
-        if right[1] < right[0] and changed_prompt(pair.firsts) is not None:
-            said = f"The baseline of {pair.label} has replies to another prompt, which the new "
-            said += "grading marks down. Record it again with "
-            comparison.obstacles.append(Note(said, Option("baseline_update"), "."))
-        elif right[1] < right[0] / 2:  # a grader that accepts nothing would pass any model
-            said = f"The new grading accepts only {right[1]:,} replies in the baseline of "
-            said += f"{pair.label}, where the old accepted {right[0]:,}. Mend it, or record with "
-            accept = Option("baseline_update"), " and ", Option("baseline_force")
-            comparison.obstacles.append(Note(said, *accept, "."))
-    return alike
-
-
-def _judge(pairs: Sequence[Pair], run: RunFile, order: str, comparison: Comparison) -> set[str]:
-    """Give each pair the test that fits how it was asked, and its share of alpha.
-
-    Returns the models in which a symptom has risen over all cells together, but in none alone.
-    """
-    policy, total = comparison.policy, Alpha.of(comparison.alpha)
-    # The run shared alpha among all that it selected, also those that it never got to. It could not
-    # know how many rows a test would make through `llm.solve`, so those divide their test's share.
-    rows = Counter((pair.model, pair.row.cell) for pair in pairs if not pair.stop)
-    planned = (whole(pair.stop, "verdicts") for pair in pairs if pair.stop)
-    shares = max([len(pairs) - rows.total() + len(rows), *planned])
+def _judge_accuracy(
+    pairs: Sequence[Pair], run: RunFile, order: str, comparison: Comparison
+) -> dict[str, Watch]:
+    """Give each pair the test that fits how it was asked. Returns the watch on its symptoms."""
+    policy = comparison.policy
+    # In a run that was cut short, only what a rule has counted is a fair sample.
     counting = order if run.complete else None
     judged: dict[str, Judged] = {}
     watches: dict[str, Watch] = {}
     of_fixed_size, for_fixed_size = [], 0.0
-    for pair in pairs:
-        alpha = total.among(shares if pair.stop else shares * rows[pair.model, pair.row.cell])
+    for pair, alpha in zip(pairs, _alphas(pairs, run.header, comparison), strict=True):
+        label = pair.label
         if pair.stop:
-            alpha = _in_its_job(pair.stop, run.header, policy) or alpha
-            judged[pair.label], watches[pair.label] = sequential.retraced(pair, alpha, policy.beta)
+            judged[label], watches[label] = sequential.retraced(pair, pair.stop, alpha, policy.beta)
             continue
-        watch = watches[pair.label] = Watch(pair.before, alpha.health, pair.target.tolerance)
+        watches[label] = Watch(pair.before, alpha.health, pair.target.tolerance)
         if counting:
-            watch.add_all(pair.asked, order)
+            watches[label].add_all(pair.asked, order)
         if policy.overall:
-            judged[pair.label] = Judged(
-                pair.label, pair.model, *figures([pair]), 1, "part of the mean"
-            )
+            judged[label] = Judged(label, pair.model, *figures([pair]), 1, "part of the mean")
         elif pair.target.rule_out:
-            terms = counting, alpha.accuracy, policy.beta
-            judged[pair.label] = sequential.in_one_round(pair.label, [pair], *terms)
+            judged[label] = sequential.in_one_round(
+                label, [pair], counting, alpha.accuracy, policy.beta
+            )
         else:
             of_fixed_size.append(pair)
             for_fixed_size += alpha.accuracy * (1 - EARLY_SHARE)
     cells, comparison.wholes = fixed.judge(of_fixed_size, for_fixed_size, run.complete)
     judged |= {cell.label: cell for cell in cells}
+    comparison.cells = [judged[pair.label] for pair in pairs]
     if policy.overall:
-        comparison.wholes = _means(pairs, counting, total.accuracy, policy.beta)
-    unwell = set()
+        for_means = Alpha.of(comparison.alpha).accuracy
+        comparison.wholes = _means(pairs, counting, for_means, policy.beta)
+    return watches
+
+
+def _alphas(pairs: Sequence[Pair], header: Header, comparison: Comparison) -> Iterator[Alpha]:
+    """Each pair's share of the chance of a false alarm.
+
+    The run shared it among all that it selected, also those that it never got to. It could not
+    know how many rows a test would make through `llm.solve`, so those divide their test's share.
+    """
+    rows = Counter((pair.model, pair.row.cell) for pair in pairs if not pair.stop)
+    planned = (pair.stop.verdicts for pair in pairs if pair.stop)
+    shares = max([len(pairs) - rows.total() + len(rows), *planned])
+    total = Alpha.of(comparison.alpha)
+    is_as_merged = comparison.policy.alpha == header.gate.get("alpha")
+    for pair in pairs:
+        if not pair.stop:
+            yield total.among(shares * rows[pair.model, pair.row.cell])
+        elif pair.stop.alpha and is_as_merged:
+            # The cell stopped with just enough evidence for its own job's alpha.
+            yield Alpha.of(pair.stop.alpha).among(max(1, pair.stop.verdicts))
+        else:
+            yield total.among(shares)
+
+
+def _judge_health(watches: Mapping[str, Watch], comparison: Comparison) -> set[str]:
+    """Fail each cell in which a symptom has risen.
+
+    Returns the models in which one has risen over all cells together, but in none alone.
+    """
+    cells, unwell = {cell.label: cell for cell in comparison.cells}, set()
     for model in comparison.models:
-        own = {pair.label: watches[pair.label] for pair in pairs if pair.model == model}
+        own = {label: watches[label] for label, cell in cells.items() if cell.model == model}
         for label, rise in rises(own).items():
+            comparison.is_worse = True
             if label:
-                judged[label] = _sick(judged[label], rise)
+                cells[label] = _sick(cells[label], rise)
             else:
                 unwell.add(model)
-            if not (label and judged[label].decision):  # whose own line says it
+            if not (label and cells[label].decision):  # whose own line says it
                 subject = label or f"Over all cells{f' of {model}' * (len(comparison.models) > 1)}"
                 comparison.obstacles.append(f"{subject}: {rise.sentence}.")
-            comparison.is_worse = True
-    comparison.cells = [judged[pair.label] for pair in pairs]
+    comparison.cells = list(cells.values())
     return unwell
 
 
-def _in_its_job(stop: Mapping[str, Any], header: Header, policy: Policy) -> Alpha | None:
-    """A merged cell stopped with just enough evidence for its own job's alpha."""
-    alpha, is_as_merged = stop.get("alpha"), policy.alpha == header.gate.get("alpha")
-    if not (is_as_merged and isinstance(alpha, float) and 0 < alpha < 1):
-        return None
-    return Alpha.of(alpha).among(max(1, whole(stop, "verdicts")))
-
-
 def _means(pairs: Sequence[Pair], order: str | None, alpha: float, beta: float) -> list[Judged]:
-    models = defaultdict(list)
-    for pair in pairs:
-        models[pair.model].append(pair)
-    wholes = []
+    models, wholes = of_each_model(pairs), []
     for model, own in models.items():
         label = f"{model}: " * (len(models) > 1) + f"the mean of {counted(len(own), 'cell')}"
         wholes.append(sequential.in_one_round(label, own, order, alpha / len(models), beta))
@@ -214,6 +198,7 @@ def _sick(judged: Judged, rise: Rise) -> Judged:
 
 
 def _sentence(text: str, prefix: str = "") -> str:
+    """With a capital at its start, unless a `prefix` comes first."""
     first, *rest = Note(text).parts
     if isinstance(first, str) and not prefix:
         first = first[:1].upper() + first[1:]
@@ -221,12 +206,14 @@ def _sentence(text: str, prefix: str = "") -> str:
 
 
 def _check_model(pairs: Sequence[Pair], prefix: str, run: RunFile, comparison: Comparison) -> None:
+    """Hold one model's pairs to the limits on cost and latency."""
     if not pairs:
         if not faults(run):
             comparison.obstacles.append(_sentence(NOTHING_SHARED, prefix))
         return
-    for limit in limits(comparison.policy):
-        held, text = limit.judge(pairs)
+    for limit in comparison.policy.limits():
+        before, after = ([own for pair in pairs for own in pair.attempts[side]] for side in (0, 1))
+        held, text = limit.judge(before, after)
         comparison.is_worse |= not held
         (comparison.notes if held else comparison.obstacles).append(_sentence(text, prefix))
 
@@ -261,7 +248,7 @@ def _explain(
     if thin := [
         pair.test for cell, pair in cells if cell.decision and cell.decision.needs_recording
     ]:
-        comparison.remedy = recording_command(header, comparison.baseline, comparison.policy, thin)
+        comparison.remedy = _recording_command(header, comparison.baseline, comparison.policy, thin)
     unpassed = ("regressed", "undecided")
     comparison.unpassed_tests += [pair.test for cell, pair in cells if cell.verdict in unpassed]
 
@@ -314,3 +301,22 @@ def _regression(judged: Judged) -> str:
         f"{judged.label} regressed by {points(-judged.difference.value)}, "
         f"from {judged.before:.1%} to {judged.after:.1%} ({p_value(judged.p)})."
     )
+
+
+def _recording_command(header: Header, path: str, policy: Policy, tests: Collection[str]) -> str:
+    """What records the baseline of a run's `tests` anew, for the drop that they were held to."""
+    drops = {"rule_out": policy.rule_out, "tolerance": policy.tolerance}
+    options = [Option(name, f"{100 * drop:g}%") for name, drop in drops.items() if drop]
+    place = path.removeprefix(os.getcwd() + os.sep)
+    words = list(header.command)
+    if policy.against or words[:1] not in (["pytest"], ["llmmath"]):
+        return Note(" ").join(map(Note, [Option("baseline_update"), *options]))
+    # pytest cannot select the cells that a test gives `evaluate`, but only the test.
+    hosts = {each.test for each in header.selected if not each.is_scored}
+    tests = [min(owners(test) & hosts, key=len, default=test) for test in tests]
+    names = sorted({test.partition("::")[2].partition("::")[0] for test in tests})
+    if words[0] == "pytest" and all(re.fullmatch(r"[\w.\[\]-]+", name) for name in names):
+        words += ["-k", " or ".join(names)]
+    options[:0] = [Option("baseline", shlex.quote(place)), Option("baseline_update")]
+    front_end: FrontEnd = "pytest" if words[0] == "pytest" else "command"
+    return " ".join([shlex.join(words), *(option.spelled(front_end) for option in options)])

@@ -10,9 +10,8 @@ from ..stats.noise import BlindSpot, allowance, blind_spot
 from ..stats.paired import summarise
 from ..stats.score import Z95
 from ..stats.significance import holm
-from .pairing import Pair, figures
-from .sequential import wobble_of
-from .sizing import Record
+from .pairing import Pair, figures, of_each_model
+from .sizing import TrackRecord, wobble_of
 from .verdict import Judged, Verdict
 
 _WHOLE_RUN_SHARE = 0.25  # of alpha, at least; the cells share the rest
@@ -39,7 +38,9 @@ class _Sample:
         self.repeats = {counts for pair in pairs for counts in pair.repeats}
         self.wobble = 0.0
         if any(attempt.run for pair in pairs for attempt in pair.results[0]):
-            self.wobble = wobble_of([Record.of(own) for pair in pairs for own in pair.attempts[0]])
+            self.wobble = wobble_of(
+                [TrackRecord.of(own) for pair in pairs for own in pair.attempts[0]]
+            )
 
     def allowance(self, level: float) -> float:
         """How much further a drop may go, where the baseline's pooled runs differ as wholes."""
@@ -54,7 +55,7 @@ class _Sample:
 
     def p_value(self, sign: int, tolerance: float) -> float:
         """For a drop beyond `tolerance`, or with `sign` -1 for a rise."""
-        from ..stats.contrasts import bounded_mean, sign_flip
+        from ..stats.contrasts import bounded_mean, sign_flip  # which load scipy
 
         if sign * (self.after - self.before) > -tolerance - 1e-12:
             return 1.0
@@ -84,9 +85,7 @@ def judge(pairs: Sequence[Pair], alpha: float, complete: bool) -> tuple[list[Jud
 
     A run that is not `complete` gets none, since the replies that it lacks are the slow ones.
     """
-    models = defaultdict(list)
-    for pair in pairs:
-        models[pair.model].append(pair)
+    models = of_each_model(pairs)
     samples = [_Sample(pair.label, [pair]) for pair in pairs]
     weights = [1.0] * len(samples)
     wholes = {}

@@ -1,9 +1,9 @@
 """What a verdict rests on: every selected cell, the baseline's problems, and today's replies."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..notes import Note, Option
@@ -11,7 +11,7 @@ from ..records import RunFile, Selected
 from ..text import counted, listed, one_line
 from .pairing import Attempts, Pair, Pairing, Unpaired, first_of, owners, without_folder
 
-UPDATE = Option("baseline_update")
+_UPDATE = Option("baseline_update")
 NOTHING_SHARED = (
     "the run has no problems in common with the baseline. "
     "Select the tests and problems that the baseline has, or make a new baseline."
@@ -46,7 +46,7 @@ def faults(run: RunFile) -> list[str]:
 
 
 def staleness(run: RunFile) -> Note | None:
-    """Whether it has stored replies of other runs than the unfinished ones that it resumed."""
+    """What to say if the run reused replies, other than from unfinished runs that it resumed."""
     reused = Counter[str]()
     for result in run.results:
         reused[result.model] += 0 if result.searched else result.reused
@@ -70,7 +70,7 @@ def require_sound(run: RunFile, *, force: bool = False) -> None:
         raise InputError(start, stale, ".")
     if not force and (cells := sorted(cell for _, cell in run.stopped_cells)):
         said = f"stopped at the gate's verdict, with only some problems of {listed(cells, 3)}. "
-        raise InputError(start, said, "Record one with ", UPDATE, ".")
+        raise InputError(start, said, "Record one with ", _UPDATE, ".")
 
 
 def other_problems(
@@ -87,7 +87,7 @@ def other_problems(
     return Note(
         f"{label} lacks {before - shared:,} of its baseline's {counted(before, 'problem')}{others}",
         ", and the rest may be the easy ones. Ask the baseline's problems, or record these with ",
-        UPDATE,
+        _UPDATE,
         ".",
         _first_edition(first_of(baseline).family) if others else "",
     )
@@ -108,12 +108,12 @@ def _first_edition(family: str) -> str:
 
 
 def is_sample(test: Selected, baseline_size: int) -> bool:
-    """Its `n` leaves out problems of a source that can still hold all of the baseline's."""
+    """Whether the test's source can still hold all of the baseline's problems, beyond its `n`."""
     return test.population is None or test.population >= baseline_size
 
 
 def no_baseline(labels: Sequence[str]) -> Note:
-    return Note(f"There is no baseline of {listed(labels)}. Record one with ", UPDATE, ".")
+    return Note(f"There is no baseline of {listed(labels)}. Record one with ", _UPDATE, ".")
 
 
 def never_asked(run: RunFile, known: Sequence[str] = ()) -> list[Selected]:
@@ -136,6 +136,7 @@ def never_asked(run: RunFile, known: Sequence[str] = ()) -> list[Selected]:
 
 
 def gaps(baseline: RunFile, run: RunFile, pairing: Pairing) -> Iterator[Gap]:
+    """Whatever the run or the baseline has that the other lacks, where that could hide a drop."""
     if new := pairing.only_run:
         yield Gap(no_baseline([row.label for row in new]), [row.test for row in new])
     if not run.complete:  # which is said already, and explains whatever is missing
@@ -162,7 +163,7 @@ def gaps(baseline: RunFile, run: RunFile, pairing: Pairing) -> Iterator[Gap]:
     }
     if broke_off:
         said = f"Its test ran, but did not ask {listed(broke_off)}. If that is intended, use "
-        yield Gap(Note(said, UPDATE, "."), list(broke_off.values()))
+        yield Gap(Note(said, _UPDATE, "."), list(broke_off.values()))
     jobs = run.end.jobs.values() if run.end else ()
     if len(commits := {job.commit for job in jobs if job.commit}) > 1:
         yield Gap(
@@ -177,12 +178,13 @@ def gaps(baseline: RunFile, run: RunFile, pairing: Pairing) -> Iterator[Gap]:
 
 
 def _coverage(pair: Pair, run: RunFile) -> Note | None:
+    """`other_problems`, from what the run file says of how the cell chose its problems."""
     before, test = len(pair.before), pair.selected
     shared, asked = len(pair.asked.keys() & pair.before.keys()), len(pair.asked)
     if pair.stop:  # it chose among the problems that its own baseline had
-        unreached = max(0, whole(pair.stop, "available") - asked) if shared == asked else 0
+        unreached = max(0, pair.stop.available - asked) if shared == asked else 0
         shared = min(before, shared + unreached)
-        asked += unreached + whole(pair.stop, "unpaired")
+        asked += unreached + pair.stop.unpaired
     is_sampled = (
         test.problems == asked and is_sample(test, before) if test else bool(run.header.settings.n)
     )
@@ -191,8 +193,9 @@ def _coverage(pair: Pair, run: RunFile) -> Note | None:
 
 
 def _lost(run: RunFile, absent: Sequence[Unpaired]) -> list[Unpaired]:
-    """A skipped test's model is unknown if a fixture makes it, so each excuses one model's cell.
+    """Those of the baseline's rows that are `absent` from a merged run, and that no skip excuses.
 
+    A skipped test's model is unknown if a fixture makes it, so each excuses one model's cell.
     One that has no cell of its own excuses all that it would have given `evaluate`.
     """
     skipped = {str(found.get("test")): found.get("cell") for found in run.found("skipped")}
@@ -201,8 +204,3 @@ def _lost(run: RunFile, absent: Sequence[Unpaired]) -> list[Unpaired]:
     excused = Counter(without_folder(str(cell)) for cell in skipped.values())
     missing = Counter(cell for _, cell in {(row.model, without_folder(row.cell)) for row in absent})
     return [row for row in absent if without_folder(row.cell) in missing - excused]
-
-
-def whole(finding: Mapping[str, Any], key: str) -> int:
-    value = finding.get(key)
-    return max(0, value) if isinstance(value, int) else 0

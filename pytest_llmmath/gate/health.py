@@ -1,16 +1,17 @@
 """Fail a cell in which a symptom has become commoner than in the baseline, whatever its score."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from ..records import Result
 from ..replies.symptoms import SYMPTOMS, in_order, symptoms_of
+from ..stats.significance import fisher
+from .policy import ALPHA_WITH_DROP, Alpha
 from .rule import shuffled
-from .tally import Before, Seen, Tally, Traits, replies_now
 
-_SHARE_OF_ALPHA = 1 / 3
-_MOST_ALPHA = 0.01 / 3
 # A watch's alpha goes to its looks while the replies come in, to one more test of all its replies
 # at the end, and to the test of all cells together.
 _WHILE_RUNNING, _AT_THE_END, _TOGETHER = 0.6, 0.2, 0.2
@@ -20,10 +21,65 @@ _LOOKS = (2, 3, 4, 6, 8, 12, 16, 24, 40, 64, 128, 256)
 _TESTS = {frozenset(SYMPTOMS): 0.5} | {frozenset([name]): 0.5 / len(SYMPTOMS) for name in SYMPTOMS}
 _WORTH_NAMING = _SUSPECT = 0.05
 
+Traits: TypeAlias = frozenset[str]
+"""The names of what a reply shows: its symptoms, or in a diagnosis its kind of mistake."""
 
-def alpha_for(alpha: float) -> float:
-    """The part of a gate's false-alarm rate that health spends. Accuracy has the rest."""
-    return min(alpha * _SHARE_OF_ALPHA, _MOST_ALPHA)
+
+@dataclass(frozen=True, eq=False)
+class Before:
+    """The traits of the baseline's attempts at a problem, and how many texts stand for them."""
+
+    attempts: Sequence[Traits]
+    texts: int
+
+    def share(self, names: Traits) -> float:
+        return sum(bool(names & each) for each in self.attempts) / len(self.attempts)
+
+
+class Seen(NamedTuple):
+    """A reply's traits, and the baseline's at its problem."""
+
+    traits: Traits
+    before: Before
+
+
+class Tally(NamedTuple):
+    """Replies beside the baseline's attempts at the same problems, for counting their traits.
+
+    Each method counts a reply that has any of `names`. A rise of `tolerance` is accepted.
+    Replies to problems that were drawn at random can also be set against the `whole` baseline,
+    which tells much sooner.
+    """
+
+    replies: Sequence[Seen]
+    tolerance: float = 0.0
+    whole: Collection[Before] = ()
+
+    def having(self, names: Traits) -> int:
+        return sum(bool(names & reply.traits) for reply in self.replies)
+
+    def before(self, names: Traits) -> float:
+        """The baseline's share. An unlucky draw of problems that always had a trait is no rise."""
+        groups: Iterable[Collection[Before]] = [r.before for r in self.replies], self.whole
+        return max(sum(each.share(names) for each in own) / len(own) for own in groups if own)
+
+    def p(self, names: Traits) -> float:
+        """The p-value for a rise."""
+        if not (count := self.having(names)):
+            return 1.0
+        problems = self.whole or [reply.before for reply in self.replies]
+        # The baseline's share is a weighted mean, and this many replies would give it as exactly.
+        variance = sum(times**2 / each.texts for each, times in Counter(problems).items())
+        size = max(1, round(len(problems) ** 2 / variance))
+        before = min(size, math.ceil(round((self.before(names) + self.tolerance) * size, 6)))
+        return fisher(count, len(self.replies), before, size)
+
+
+def replies_now(what: str, count: int, of: int, before: float) -> str:
+    """``replies now loop: 11 of 24, against 1% before``."""
+    share = f"{before:.{0 if before >= 0.01 else 1}%}" if before else "none"
+    said = f"are now {what[4:]}" if what.startswith("are ") else f"now {what}"
+    return f"replies {said}: {count:,} of {of:,}, against {share} before"
 
 
 @dataclass(frozen=True)
@@ -112,7 +168,7 @@ def rises(watches: Mapping[str, Watch]) -> dict[str | None, Rise]:
 
 def rise_between(before: Sequence[Result], after: Sequence[Result]) -> Rise | None:
     """From one whole run of a cell to another."""
-    watch = Watch(_by_problem(before), _MOST_ALPHA)
+    watch = Watch(_by_problem(before), Alpha.of(ALPHA_WITH_DROP).health)
     watch.add_all(_by_problem(after), "")
     return _at_the_end([watch], _AT_THE_END)
 

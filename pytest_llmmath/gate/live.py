@@ -4,18 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import InputError
 from ..grading import Grader
-from ..notes import Note, Option
-from ..records import Header, Result, Row, RunFile, Selected, common_seed, row_of
-from ..stats.betting import Terms, fewest_to_pass
-from ..text import counted, round_points
+from ..records import Header, Result, Row, RunFile, Selected, row_of
+from ..text import counted
 from .baseline import check_seed, load_baseline, seems_to_have
 from .comparison import compare, order_for
 from .grounds import NOTHING_SHARED, is_sample, no_baseline, other_problems
-from .limits import limits
 from .pairing import (
     Attempts,
     by_model,
@@ -26,24 +23,12 @@ from .pairing import (
     unknown_models,
     without_folder,
 )
-from .policy import Alpha, Policy, Target
-from .pooled import pooled
-from .recording import Cells, by_cell, check_same_problems, check_size, stored_files
+from .policy import Alpha, Policy
 from .regrading import NOT_AT_HAND, against_judge, by_rules_alone, regraded
-from .rule import CellPlan, Rule
-from .sequential import SequentialRule, for_rounds, terms_for
-from .sizing import MOST_VARIANCE, Record, SizingRule, attempts_needed, first_stage
+from .rule import CellPlan, Forecast, Rule
+from .sequential import SequentialRule
+from .sizing import TrackRecord, check_enough, for_rounds, terms_for
 from .verdict import Comparison
-
-_USUAL_VARIANCE = 0.065  # of a reply at a temperature of 0.7 or 1, in real models on MATH-500
-
-
-class Forecast(NamedTuple):
-    """How many attempts a cell's rule is likely to take, and may take, with a word on why."""
-
-    likely: int
-    most: int
-    why: str
 
 
 class Gate:
@@ -145,9 +130,9 @@ class Gate:
             return no_baseline([cell.selected.cell for cell in cells])
         if self._policy.overall and paired and all(cell.clusters for cell in cells):
             clusters = {c.clusters[p] for c, own in paired for p in own.keys() & c.clusters.keys()}
-            records = [Record.of(each) for _, own in paired for each in own.values()]
+            records = [TrackRecord.of(each) for _, own in paired for each in own.values()]
             terms = terms_for(records, targets[0], self._alpha.accuracy, self._policy.beta)
-            _check_enough(f"the mean of {counted(len(cells), 'cell')}", len(clusters), terms)
+            check_enough(f"the mean of {counted(len(cells), 'cell')}", len(clusters), terms)
         return None
 
     def _check_cell(self, cell: CellPlan, rows: Mapping[Row, Attempts]) -> None:
@@ -159,17 +144,17 @@ class Gate:
         sizes = len(shared), len(cell.clusters) or len(shared)
         if fault := other_problems(test.cell, before, *sizes, is_sample(test, len(before))):
             raise InputError(fault)
-        for limit in limits(self._policy):
+        for limit in self._policy.limits():
             if unknown := limit.unknown("baseline", (r for p in shared for r in before[p])):
                 raise InputError(unknown)
         target = self._policy.target(test)
         if target.rule_out and not self._policy.overall:
-            records = list(map(Record.of, before.values()))
+            records = list(map(TrackRecord.of, before.values()))
             terms = terms_for(records, target, self._alpha.accuracy, self._policy.beta)
             if for_rounds(terms, records, len(shared)):  # which then make up for any shift
                 terms = terms._replace(shift=0.0)
             clusters = {cell.clusters.get(p) or before[p][0].cluster for p in shared}
-            _check_enough(test.cell, len(clusters), terms, several=self._verdicts > 1)
+            check_enough(test.cell, len(clusters), terms, several=self._verdicts > 1)
 
     def rule(
         self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
@@ -200,7 +185,7 @@ class Gate:
         before = _baseline_of(cell, self._rows_of(cell.selected.model))
         if not (before and target.rule_out) or self._policy.overall:
             return None
-        records = list(map(Record.of, before.values()))
+        records = list(map(TrackRecord.of, before.values()))
         terms = terms_for(records, target, self._alpha.accuracy, self._policy.beta)
         problems = len(before.keys() & cell.clusters.keys())
         rounds = for_rounds(terms, records, problems)
@@ -218,108 +203,5 @@ class Gate:
         return compare(self._baseline, run, self._policy, graders)
 
 
-class Recording:
-    """Stands where a `Gate` would, in a run that is to update the baseline or `add` to it."""
-
-    def __init__(
-        self, path: Path, policy: Policy, header: Header, *, folder: bool, add: bool, force: bool
-    ) -> None:
-        self._path, self._policy, self._header = path, policy, header
-        self._folder, self._add, self._force = folder, add, force
-        self._stored: Cells = {}
-
-    def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
-        """Raise what recording the run would, as far as that is known before it is paid for."""
-        models = {each.selected.model for each in plan}
-        # A fixture's models are not yet known, and may be any of those that are there.
-        parts = stored_files(self._path, self._folder, None if "" in models else models).values()
-        common_seed([*parts, RunFile(self._header)])
-        self._stored = by_cell(result for part in parts for result in part.results)
-        self._policy.check([self._policy.target(each.selected) for each in plan])
-        for cell in plan:
-            self.admit(cell)
-        return []
-
-    def admit(self, cell: CellPlan) -> None:
-        test = cell.selected
-        if not cell.clusters:
-            return
-        old = [] if cell.is_open else self._stored.get((test.model, test.cell), [])
-        if self._add:
-            check_same_problems((test.model, test.cell), old, set(cell.clusters))
-        elif not self._force:
-            check_size((test.model, test.cell), old, len(cell.clusters))
-        if target := self._sized_for(cell):
-            terms = terms_for([Record(1, 1)], target, 0.01, self._policy.beta)
-            _check_enough(test.cell, len(set(cell.clusters.values())), terms)
-
-    def _sized_for(self, cell: CellPlan) -> Target | None:
-        target = self._policy.target(cell.selected)
-        return target if target.rule_out and not (self._add or self._policy.overall) else None
-
-    def _gap(self, cell: CellPlan) -> float | None:
-        target = self._sized_for(cell)
-        return target and (target.rule_out or 0.0) - target.tolerance
-
-    def rule(
-        self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
-    ) -> Rule:
-        if self._add:
-            pooled(self._stored.get((foreseen.model, foreseen.cell), []), [foreseen], "this run")
-        if gap := self._gap(cell):
-            rule = SizingRule(list(cell.clusters), cell.repeats, gap)
-            rule.expected = attempts_needed(_USUAL_VARIANCE, len(cell.clusters), gap)
-            return rule
-        return Rule(cell.clusters, cell.repeats)
-
-    def forecast(self, cell: CellPlan) -> Forecast | None:
-        if not (gap := self._gap(cell)):
-            return None
-        n = len(cell.clusters)
-        likely, most = (
-            max(first_stage(n, cell.repeats), attempts_needed(variance, n, gap))
-            for variance in (_USUAL_VARIANCE, MOST_VARIANCE)
-        )
-        why = (
-            "Recording asks until the baseline can decide its drop. The table is for a model that "
-            "varies as sampled ones usually do. One that never varies is asked about twice."
-        )
-        return Forecast(likely, round(1.05 * most), why)
-
-    def judge(self, run: RunFile, graders: Mapping[str, Grader]) -> None:
-        """A run that records gets no verdict."""
-
-
 def _baseline_of(cell: CellPlan, rows: Mapping[Row, Attempts]) -> Attempts | None:
     return namesake(rows, cell.selected.cell, cell.clusters)
-
-
-def _check_enough(name: str, problems: int, terms: Terms, *, several: bool = False) -> None:
-    """Refuse where not even replies like the baseline's own could rule the drop out in one round.
-
-    More rounds would settle it for these few problems, but that would say little of any others.
-    """
-    terms = terms._replace(noise=0.0)
-    fewest = fewest_to_pass(terms)
-    if fewest and fewest <= problems:
-        return
-    drop = f"a drop of {round_points(terms.drop)}"
-    if not fewest or terms.shift > (terms.drop / 3) ** 2:
-        raise InputError(
-            f"the baseline's own runs differ by {round_points(terms.shift**0.5, 1)} in {name}, "
-            f"too much to rule out {drop} on {counted(problems, 'problem')}. "
-            "Pool runs of one unchanged model, or rule out a larger drop."
-        )
-    sizes = (terms._replace(drop=k / 100) for k in range(int(100 * terms.drop) + 1, 100))
-    least = next((each.drop for each in sizes if fewest_to_pass(each, problems)), None)
-    ways = [
-        Note("Use more problems with ", Option("n"), ", in the baseline too"),
-        *([f"rule out {100 * least:.0f}% or more"] if least else []),
-        *([Note("judge the mean of all cells with ", Option("overall"))] if several else []),
-    ]
-    raise InputError(
-        f"{name} has {counted(problems, 'independent problem')} to compare, too few ever to "
-        f"rule out {drop}. That takes {fewest:,}. ",
-        Note(", or ").join(ways),
-        ".",
-    )

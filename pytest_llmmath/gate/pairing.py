@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, groupby
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from ..errors import InputError
 from ..notes import Note, Option
 from ..records import Folder, Result, Row, RunFile, Selected, row_of
+from ..records.codec import from_json
 from ..stats.paired import Paired, paired
 from ..text import listed
 from .policy import Policy, Target
@@ -35,12 +36,6 @@ def by_model(results: Iterable[Result]) -> dict[str, dict[Row, Attempts]]:
             own.sort(key=lambda result: result.repeat)
         models.setdefault(model, {})[Row(*row)] = attempts
     return models
-
-
-def answered(attempts: Attempts) -> Attempts:
-    """Without the provider's errors."""
-    kept = ((p, [r for r in own if r.outcome != "error"]) for p, own in attempts.items())
-    return {problem: own for problem, own in kept if own}
 
 
 def cell_of(result: Result) -> tuple[str, str]:
@@ -100,7 +95,7 @@ def without_folder(cell: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2] + separator + name
 
 
-def match(
+def _match(
     before: Mapping[T, Collection[str]],
     after: Mapping[T, Collection[str]],
     likenesses: Iterable[Callable[[T], Hashable]],
@@ -143,13 +138,16 @@ def match_rows(
     renamed: bool,
     imported: bool,
 ) -> dict[Row, Row]:
-    """To tell a `renamed` test from a new one takes all the run's rows, so not while it runs."""
+    """The baseline's row for each of the run's that has one.
+
+    Only with all of the run's rows can a `renamed` test be told from a new one.
+    """
     likenesses = list(_ROW_LIKENESSES)
     if renamed:
         likenesses.append(lambda row: row.setup)
     if imported:  # another harness has its own names for both
         likenesses.append(lambda row: row._replace(cell="", family=""))
-    return match(before, after, likenesses)
+    return _match(before, after, likenesses)
 
 
 def namesake(rows: Mapping[Row, Attempts], cell: str, problems: Collection[str]) -> Attempts | None:
@@ -170,9 +168,33 @@ def namesake(rows: Mapping[Row, Attempts], cell: str, problems: Collection[str])
 
 
 def share_right(attempts: list[Result]) -> float:
-    if len(attempts) == 1:
-        return 1.0 if attempts[0].outcome == "correct" else 0.0
-    return sum(attempt.outcome == "correct" for attempt in attempts) / len(attempts)
+    return sum(attempt.correct for attempt in attempts) / len(attempts)
+
+
+@dataclass(frozen=True)
+class Stop:
+    """What the run file says of a cell that a `SequentialRule` asked, in a ``decision`` line.
+
+    Attributes:
+        problems: The ids in the order in which they counted, once for each round.
+        available, unpaired: How many of the cell's problems its baseline had, and lacked.
+        stride: Each round's repeats start at a multiple of this. Release 0.1.0 had no rounds.
+        largest: The size of the largest cluster of problems.
+        verdicts: Among how many the run shared its alpha.
+        alpha: That of the cell's own job, in a merged run.
+    """
+
+    problems: list[str] = field(default_factory=list)
+    available: int = 0
+    unpaired: int = 0
+    stride: int | None = None
+    largest: int = 0
+    verdicts: int = 0
+    alpha: float | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.available, self.unpaired) < 0 or not 0 < (self.alpha or 0.5) < 1:
+            raise InputError("the run file's decision is damaged. Restore it.")
 
 
 @dataclass
@@ -182,8 +204,8 @@ class Pair:
     Attributes:
         asked: All the run's attempts, errors included.
         selected: What the run file says of the test, unless another program wrote it.
-        stop: The finding of the rule that ended the cell at its verdict, if one did.
-        judge: The one whose verdicts count.
+        stop: Set if a rule ended the cell at its verdict.
+        judge: The model whose verdicts count where the rules are unsure.
     """
 
     label: str
@@ -194,12 +216,14 @@ class Pair:
     asked: Attempts
     target: Target = field(default_factory=Target)
     selected: Selected | None = None
-    stop: Mapping[str, Any] | None = None
+    stop: Stop | None = None
     judge: str | None = None
 
     @cached_property
     def after(self) -> Attempts:
-        return answered(self.asked)
+        """Without the provider's errors."""
+        kept = {p: [r for r in own if r.outcome != "error"] for p, own in self.asked.items()}
+        return {problem: own for problem, own in kept.items() if own}
 
     @property
     def test(self) -> str:
@@ -246,7 +270,15 @@ def first_of(attempts: Attempts) -> Result:
     return next(iter(attempts.values()))[0]
 
 
+def of_each_model(pairs: Iterable[Pair]) -> dict[str, list[Pair]]:
+    models = defaultdict(list)
+    for pair in pairs:
+        models[pair.model].append(pair)
+    return dict(models)
+
+
 def figures(pairs: Sequence[Pair]) -> Paired:
+    """The accuracy before and after on the shared problems, and its change."""
     shares = ((problem, *both) for pair in pairs for problem, both in pair.shares.items())
     found = paired(shares, (result for pair in pairs for both in pair.firsts for result in both))
     assert found, "rows are paired only if they share a problem"
@@ -282,11 +314,12 @@ def pair_up(baseline: RunFile, run: RunFile, policy: Policy) -> Pairing:
     if not pairing.models:
         raise unknown_models(baseline, after, policy.against)
     imported = baseline.header.imported is not None or run.header.imported is not None
-    tests = {(each.test, each.model): each for each in run.header.selected}
-    stops = {
-        (stop.get("model"), Row(*(str(stop.get(name)) for name in Row._fields))): stop
-        for stop in run.found("decision")
-    }
+    # Where merged jobs overlap, the first one's results were kept.
+    tests = {(each.test, each.model): each for each in reversed(run.header.selected)}
+    stops = {}
+    for line in run.found("decision"):
+        place = tuple(str(line.get(name)) for name in ("model", *Row._fields))
+        stops[place] = from_json(Stop, line, "the run file's decision")
     for model, rows in after.items():
         old_rows = before[pairing.models[model]] if model in pairing.models else {}
         prefix = f"{model}: " if len(after) > 1 else ""
@@ -296,7 +329,7 @@ def pair_up(baseline: RunFile, run: RunFile, policy: Policy) -> Pairing:
         matched = match_rows(old_rows, rows, renamed=renamed, imported=imported)
         for row, label in _labels(rows, prefix).items():
             if old := matched.get(row):
-                known = targets[row], selected[row], stops.get((model, row))
+                known = targets[row], selected[row], stops.get((model, *row))
                 pairing.pairs.append(Pair(label, model, row, old, old_rows[old], rows[row], *known))
             else:
                 pairing.only_run.append(Unpaired(label, model, row.cell, first_of(rows[row]).test))

@@ -1,61 +1,123 @@
-"""Write baselines that are fit to commit: anew, by updating the cells that ran, or by pooling."""
+"""Record baselines: anew, by updating the cells that ran, or by pooling runs as repeats.
+
+`Recording` checks a run's plan before it is paid for, and `record_baseline` writes its results.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, combinations
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import SoftFileLock, Timeout
 
 from ..errors import InputError
-from ..files import write_whole
-from ..grading.results import with_current_grader
+from ..grading import Grader
+from ..grading.results import under_one_grader
 from ..notes import Option
 from ..records import (
-    End,
     Header,
-    Options,
     Result,
     RunFile,
+    Selected,
     common_seed,
+    first_unlike,
     read_run_file,
-    to_line,
+    row_of,
     without_copies,
 )
 from ..stats.paired import difference
 from ..stats.score import Z95, Score
 from ..text import counted, listed
-from .baseline import files_in, home_of, load_baseline
+from .baseline import files_in, header_for, home_of, load_baseline, write_baseline
 from .grounds import never_asked, require_sound
 from .health import rise_between
 from .pairing import cell_of, without_folder
-from .pooled import lines_of, pooled
+from .policy import ALPHA_WITH_DROP, Policy, Target
+from .rule import CellPlan, Forecast, Rule
+from .sizing import SizingRule, TrackRecord, check_enough, terms_for
 
 _LOCK_SECONDS = 120
 _MOST_SHOWN = 10
 # A run is an outlier beyond this many standard errors, plus what a provider's days may differ by.
 _OUTLIER_ERRORS, _OUTLIER_POINTS = 3, 0.02
 
-Cells = dict[tuple[str, str], list[Result]]
+_Cells = dict[tuple[str, str], list[Result]]
 
 
 class Refused(InputError):
     """A baseline that looks like an accident, and that the user can insist on."""
 
 
-def refused(what: str) -> Refused:
+def _refused(what: str) -> Refused:
     return Refused(what, ". If that is intended, add ", Option("baseline_force"), ".")
+
+
+class Recording:
+    """Stands where a `Gate` would, in a run that is to update the baseline or `add` to it."""
+
+    def __init__(
+        self, path: Path, policy: Policy, header: Header, *, folder: bool, add: bool, force: bool
+    ) -> None:
+        self._path, self._policy, self._header = path, policy, header
+        self._folder, self._add, self._force = folder, add, force
+        self._stored: _Cells = {}
+
+    def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
+        """Raise what `record_baseline` would, as far as that is known before any call."""
+        models = {each.selected.model for each in plan}
+        # A fixture's models are not yet known, and may be any of those that are there.
+        parts = _stored_files(self._path, self._folder, None if "" in models else models).values()
+        common_seed([*parts, RunFile(self._header)])
+        self._stored = _by_cell(result for part in parts for result in part.results)
+        self._policy.check([self._policy.target(each.selected) for each in plan])
+        for cell in plan:
+            self.admit(cell)
+        return []
+
+    def admit(self, cell: CellPlan) -> None:
+        test = cell.selected
+        if not cell.clusters:
+            return
+        old = [] if cell.is_open else self._stored.get((test.model, test.cell), [])
+        if self._add:
+            _check_same_problems((test.model, test.cell), old, set(cell.clusters))
+        elif not self._force:
+            _check_size((test.model, test.cell), old, len(cell.clusters))
+        if target := self._sized_for(cell):
+            terms = terms_for([TrackRecord(1, 1)], target, ALPHA_WITH_DROP, self._policy.beta)
+            check_enough(test.cell, len(set(cell.clusters.values())), terms)
+
+    def _sized_for(self, cell: CellPlan) -> Target | None:
+        """The cell's target, if the recording is to go on until it can decide that."""
+        target = self._policy.target(cell.selected)
+        return target if target.rule_out and not (self._add or self._policy.overall) else None
+
+    def rule(
+        self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
+    ) -> Rule:
+        if self._add:
+            _check_repeat(self._stored.get(cell_of(foreseen), []), [foreseen], "this run")
+        if target := self._sized_for(cell):
+            return SizingRule(list(cell.clusters), cell.repeats, target.gap)
+        return Rule(cell.clusters, cell.repeats)
+
+    def forecast(self, cell: CellPlan) -> Forecast | None:
+        target = self._sized_for(cell)
+        return target and SizingRule.forecast(len(cell.clusters), cell.repeats, target.gap)
+
+    def judge(self, run: RunFile, graders: Mapping[str, Grader]) -> None:
+        """A run that records gets no verdict."""
 
 
 class Recorded(NamedTuple):
     """The files that were written, and what the baseline had and has in the cells that ran."""
 
     files: list[Path]
-    before: Cells
-    after: Cells
+    before: _Cells
+    after: _Cells
     idle: Sequence[str] = ()
 
     def sentences(self) -> Iterator[str]:
@@ -99,12 +161,11 @@ def record_baseline(
 ) -> Recorded:
     """Pool `runs`, and put them in place of the cells that they have. A refusal writes nothing.
 
-    The same results give the same bytes, unless `latency` keeps the time of each call.
-
     Args:
         folder: `path` is a folder, with a file for each model and test.
         whole: Replace the file, with whatever other cells it has.
         add: Pool them with what the baseline has in those cells.
+        latency: Keep the time of each call.
         force: Record a finished run even if it looks like an accident.
         from_files: The runs were made earlier, and so may be in the baseline already.
     """
@@ -113,12 +174,12 @@ def record_baseline(
     _require_distinct(runs)
     with _alone_in(path, folder):
         models = {result.model for run in runs for result in run.measured}
-        stored = {} if whole else stored_files(path, folder, models)
-        if len({run.header.grader for run in [*stored.values(), *runs]} - {None}) > 1:
-            runs = [with_current_grader(run) for run in runs]
-        header = _header(runs, list(stored.values()))
-        ran = by_cell(result for run in runs for result in run.results)
-        known = by_cell(result for part in stored.values() for result in part.results)
+        stored = {} if whole else _stored_files(path, folder, models)
+        every, _ = under_one_grader([*runs, *stored.values()])
+        runs = every[: len(runs)]
+        common_seed(every)
+        ran = _by_cell(result for run in runs for result in run.results)
+        known = _by_cell(result for part in stored.values() for result in part.results)
         before = _replaced(path, ran, force) if whole else {c: known[c] for c in ran if c in known}
         after = _pool(before if add else {}, runs, force)
         for run in runs if add and from_files and not force else ():
@@ -133,19 +194,21 @@ def record_baseline(
         for file, results in files.items():
             old = [r for cell in known if homes[cell] == file for r in known[cell]]
             timed = latency or any(result.seconds is not None for result in old)
-            _write(file, [r for r in old if cell_of(r) not in ran] + results, header, timed)
+            kept = [result for result in old if cell_of(result) not in ran]
+            header = header_for([*runs, stored[file]] if file in stored and (kept or add) else runs)
+            write_baseline(file, kept + results, header, timed)
     idle = [each.test for run in runs for each in never_asked(run)]
     return Recorded(sorted(files), before, after, idle)
 
 
-def stored_files(path: Path, folder: bool, models: set[str] | None) -> dict[Path, RunFile]:
+def _stored_files(path: Path, folder: bool, models: set[str] | None) -> dict[Path, RunFile]:
     if folder and path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file. Name a folder, or leave out the last slash.")
     files = files_in(path, models) if folder else [path] * path.exists()
     return {file: load_baseline(file) for file in files}
 
 
-def by_cell(results: Iterable[Result]) -> Cells:
+def _by_cell(results: Iterable[Result]) -> _Cells:
     """As a baseline has them, to which the gate's own attempts are like any other."""
     cells = defaultdict(list)
     for result in results:
@@ -153,20 +216,6 @@ def by_cell(results: Iterable[Result]) -> Cells:
             plain = replace(result, adaptive=False, by_gate=False) if result.by_gate else result
             cells[cell_of(result)].append(plain)
     return dict(cells)
-
-
-def check_size(cell: tuple[str, str], old: Sequence[Result], problems: int) -> None:
-    if problems < (had := len({result.problem_id for result in old})):
-        raise refused(f"{_name(cell)} would shrink from {had:,} problems to {problems:,}")
-
-
-def check_same_problems(cell: tuple[str, str], old: Sequence[Result], problems: set[str]) -> None:
-    had = {result.problem_id for result in old}
-    if not (had <= problems or problems <= had):
-        raise InputError(
-            f"{_name(cell)} has other problems than the runs before it, so it is no repeat of "
-            "them. Record the baseline anew instead of adding to it."
-        )
 
 
 @contextmanager
@@ -188,18 +237,6 @@ def _alone_in(path: Path, folder: bool) -> Iterator[None]:
         yield
 
 
-def _header(runs: Sequence[RunFile], stored: Sequence[RunFile]) -> Header:
-    versions = [run.header.grader for run in [*runs, *stored]]
-    version = next(filter(None, versions), versions[0])
-    return Header(
-        id="baseline",  # with an id, a file that lacks its last line counts as cut short
-        seed=common_seed([*stored, *runs]),
-        versions={} if version is None else {"grader": version},
-        # Imported results pair under other names.
-        imported=[] if any(run.header.imported is not None for run in runs) else None,
-    )
-
-
 def _require_distinct(runs: Sequence[RunFile]) -> None:
     """A reply that counted twice would make the model look steadier than it is."""
     for one, other in combinations((run for run in runs if run.origins), 2):
@@ -209,7 +246,7 @@ def _require_distinct(runs: Sequence[RunFile]) -> None:
             )
 
 
-def _require_new(run: RunFile, known: Cells) -> None:
+def _require_new(run: RunFile, known: _Cells) -> None:
     """A baseline names none of its runs, so that only the replies can show a copy of one."""
 
     def replies(results: Iterable[Result]) -> list[list[tuple[str, bool, int]]]:
@@ -218,7 +255,7 @@ def _require_new(run: RunFile, known: Cells) -> None:
             by_run[result.run].append((result.problem_id, result.correct, result.length))
         return list(map(sorted, by_run.values()))
 
-    cells = [(replies(known.get(c, [])), replies(own)) for c, own in by_cell(run.results).items()]
+    cells = [(replies(known.get(c, [])), replies(own)) for c, own in _by_cell(run.results).items()]
     # Where several runs have shown that the model never varies, one more like them misleads nobody.
     is_steady = all(old[1:] and old.count(old[0]) == len(old) for old, _ in cells)
     if all(new[0] in old for old, new in cells) and not is_steady:
@@ -230,31 +267,62 @@ def _require_new(run: RunFile, known: Cells) -> None:
         )
 
 
-def _replaced(path: Path, ran: Cells, force: bool) -> Cells:
+def _replaced(path: Path, ran: _Cells, force: bool) -> _Cells:
     """What a file that is to be replaced whole has in these cells, under any model's name."""
     try:
-        old = by_cell(read_run_file(path).results if path.is_file() else [])
+        old = _by_cell(read_run_file(path).results if path.is_file() else [])
     except InputError:
         return {}
     names = {without_folder(cell): results for (_, cell), results in old.items()}
     had, new = ({(model, without_folder(cell)) for model, cell in side} for side in (old, ran))
     if len(new) < len(had) and not force:
         lost = listed(map(_name, sorted(had - new)), 3)
-        raise refused(f"the run lacks cells that {path} has ({lost})")
+        raise _refused(f"the run lacks cells that {path} has ({lost})")
     found = {cell: old.get(cell) or names.get(without_folder(cell[1])) for cell in ran}
     return {cell: results for cell, results in found.items() if results}
 
 
-def _pool(start: Cells, runs: Sequence[RunFile], force: bool) -> Cells:
+def _pool(start: _Cells, runs: Sequence[RunFile], force: bool) -> _Cells:
+    """Each run's results are numbered as further runs and repeats of those before."""
     cells = dict(start)
     for run in runs:
-        for cell, later in by_cell(run.results).items():
+        for cell, later in _by_cell(run.results).items():
             earlier, source = cells.get(cell, []), run.path or "the run"
-            cells[cell] = earlier + pooled(earlier, later, source)
-            check_same_problems(cell, earlier, {result.problem_id for result in later})
+            _check_repeat(earlier, later, source)
+            _check_same_problems(cell, earlier, {result.problem_id for result in later})
             if not force and (how := _how_it_stands_out(_name(cell), earlier, later)):
-                raise refused(f"{source} is no repeat of the runs before it: {how}")
+                raise _refused(f"{source} is no repeat of the runs before it: {how}")
+            runs_before = max((1 + result.run for result in earlier), default=0)
+            repeats = max((1 + result.repeat for result in earlier), default=0)
+            cells[cell] = earlier + [
+                replace(each, run=runs_before + each.run, repeat=repeats + each.repeat)
+                for each in later
+            ]
     return cells
+
+
+def _check_repeat(earlier: Sequence[Result], later: Sequence[Result], source: str) -> None:
+    """Raise unless the `later` results of a cell are the same experiment as the `earlier`."""
+    if unlike := first_unlike(earlier, later):
+        _, what = unlike
+    elif earlier and set(map(row_of, later)) - set(map(row_of, earlier)):
+        what = "problems, context or method"
+    else:
+        return
+    raise InputError(
+        f"{source} differs from the runs before it in the {what} of "
+        f"{without_folder(later[0].cell)}, so it is no repeat of them. "
+        "Record the baseline anew instead of adding to it."
+    )
+
+
+def _check_same_problems(cell: tuple[str, str], old: Sequence[Result], problems: set[str]) -> None:
+    had = {result.problem_id for result in old}
+    if not (had <= problems or problems <= had):
+        raise InputError(
+            f"{_name(cell)} has other problems than the runs before it, so it is no repeat of "
+            "them. Record the baseline anew instead of adding to it."
+        )
 
 
 def _how_it_stands_out(name: str, earlier: Sequence[Result], later: Sequence[Result]) -> str | None:
@@ -271,27 +339,26 @@ def _how_it_stands_out(name: str, earlier: Sequence[Result], later: Sequence[Res
 
 def _protect(cell: tuple[str, str], old: Sequence[Result], new: Sequence[Result]) -> None:
     """Refuse a run that finished, yet would leave a baseline that holds a model to little."""
-    check_size(cell, old, len({result.problem_id for result in new}))
+    _check_size(cell, old, len({result.problem_id for result in new}))
     cut_off = [sum(result.outcome == "truncated" for result in side) for side in (old, new)]
     if 2 * cut_off[1] > len(new) and 2 * cut_off[0] <= len(old):
         said = f"{cut_off[1]:,} of {counted(len(new), 'reply', 'replies')}"
-        raise refused(f"in {_name(cell)}, {said} were cut off before an answer")
+        raise _refused(f"in {_name(cell)}, {said} were cut off before an answer")
     if any(result.correct for result in old):
         before, after = Score(old).accuracy, Score(new).accuracy
         if after <= before / 2:
             figures = f"{before:.1%} before, {after:.1%} now"
-            raise refused(f"{_name(cell)} has lost half of its right answers or more: {figures}")
+            raise _refused(f"{_name(cell)} has lost half of its right answers or more: {figures}")
+
+
+def _check_size(cell: tuple[str, str], old: Sequence[Result], problems: int) -> None:
+    if problems < (had := len({result.problem_id for result in old})):
+        raise _refused(f"{_name(cell)} would shrink from {had:,} problems to {problems:,}")
 
 
 def _name(cell: tuple[str, str]) -> str:
     return f"{listed([without_folder(cell[1])])} of {listed([cell[0]])}"
 
 
-def _runs(cells: Cells) -> int:
+def _runs(cells: _Cells) -> int:
     return max((1 + result.run for own in cells.values() for result in own), default=0)
-
-
-def _write(path: Path, results: Sequence[Result], header: Header, latency: bool) -> None:
-    header = replace(header, settings=Options(models=sorted({result.model for result in results})))
-    lines = [header.to_record(), *lines_of(results, latency), End(complete=True).to_record()]
-    write_whole(path, map(to_line, lines))

@@ -32,6 +32,14 @@ class Attempt(NamedTuple):
     repeat: int
 
 
+class Forecast(NamedTuple):
+    """How many attempts a cell's rule is likely to take, and may take, with a word on why."""
+
+    likely: int
+    most: int
+    why: str
+
+
 class Rule:
     """Asks every problem as often as its test says. The other rules choose, and extend this.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from statistics import fmean
@@ -11,29 +11,16 @@ from typing import Any, NamedTuple
 from ..notes import Note, Option
 from ..records import Result
 from ..stats.betting import Answer, RuleOut, Terms
-from ..stats.noise import wobble
 from ..stats.score import Interval
 from ..text import counted, round_points
-from .grounds import whole
 from .health import Watch
-from .pairing import Attempts, Pair, figures
-from .policy import EARLY_SHARE, Alpha, Target
+from .pairing import Attempts, Pair, Stop, figures
+from .policy import Alpha, Target
 from .regrading import outcome_of
 from .rule import Attempt, CellPlan, Rule, shuffled
-from .sizing import ENOUGH, Record, own_error
+from .sizing import TrackRecord, for_rounds, terms_for
 from .verdict import Decision, Judged, Point, Verdict
 
-# One attempt a problem shows no noise. Two runs are then expected to disagree on this share of the
-# problems that they would if every problem were a toss of the same coin.
-_USUAL_DISAGREEMENT = 0.25
-# Guessing more saves a noisy model little, and costs a deterministic one half as many calls again.
-_MOST_GUESSED_NOISE = 0.05
-_TRUST_IN_A_GUESS = 30  # draws
-# One recording cannot show how much whole runs differ, so a FAIL allows for this share of the gap.
-_UNSEEN_WOBBLE = 1 / 6
-# The share of the gap that the margins may take. With less left, a verdict need never come.
-_MOST_MARGIN = 0.7
-_EARLY_DROP = 0.2  # what the early stop of a cell with no drop to rule out is tuned to
 _MOST_POINTS = 100
 _ERRORS = Note("Errors count against either verdict: ", Option("cache", "reuse"), " asks again.")
 _CUT_SHORT = Note("The cell ended before its verdict: ", Option("cache", "reuse"), " finishes it.")
@@ -47,7 +34,7 @@ _VERDICTS: dict[Answer, Verdict] = {
 }
 
 
-class Draw(NamedTuple):
+class _Draw(NamedTuple):
     """The change in a cluster of `size` problems.
 
     A provider's error is wrong in `change`, and right in `at_best`.
@@ -58,73 +45,31 @@ class Draw(NamedTuple):
     size: int
 
 
-def draw_of(visits: Iterable[tuple[float, Sequence[Result], str | None]]) -> Draw:
+def _draw_of(visits: Iterable[tuple[float, Sequence[Result], str | None]]) -> _Draw:
     """From each problem's share in the baseline, its attempts now, and the judge that counts."""
     changes, missing = [], []
     for before, attempts, judge in visits:
         outcomes = [outcome_of(attempt, judge) for attempt in attempts]
         changes.append(outcomes.count(True) / len(outcomes) - before)
         missing.append(outcomes.count(None) / len(outcomes))
-    return Draw(fmean(changes), fmean(changes) + fmean(missing), len(changes))
+    return _Draw(fmean(changes), fmean(changes) + fmean(missing), len(changes))
 
 
-def wobble_of(records: Collection[Record], *, at_least: bool = False) -> float:
-    """From the problems that every pooled run has."""
-    runs = max(len(record.by_run) for record in records)
-    table = [record.by_run for record in records if len(record.by_run) == runs]
-    return wobble(table, at_least=at_least)
-
-
-def terms_for(records: Collection[Record], target: Target, alpha: float, beta: float) -> Terms:
-    """For one round, in which the baseline's own luck is part of each problem's noise.
-
-    Verdicts share alpha but not beta: a run passes only if each does, the one that dropped too.
-    """
-    drop, tolerance = target
-    if drop is None:
-        drop, alpha, beta = tolerance + _EARLY_DROP, alpha * EARLY_SHARE, 0.0
-    terms = Terms(drop, tolerance, alpha, beta, 0.0, wobble_of(records))
-    if repeated := [each for each in records if each.attempts > 1]:
-        # A reply's variance counts in the baseline's share, and in the attempts to come.
-        noise = fmean(r.variance * (1 / r.attempts + 1 / r.to_ask(1)) for r in repeated)
-        return terms._replace(noise=noise)
-    accuracy = fmean(record.share for record in records)
-    noise = min(_MOST_GUESSED_NOISE, _USUAL_DISAGREEMENT * 2 * accuracy * (1 - accuracy))
-    return terms._replace(noise=noise, trust=_TRUST_IN_A_GUESS)
-
-
-def for_rounds(terms: Terms, records: Collection[Record], problems: int) -> Terms | None:
-    """The terms for going round again, where the baseline's own error comes back with each round.
-
-    None if the baseline is too thin for that, or its runs differ too much.
-    """
-    error = own_error(records, problems)
-    if not terms.beta or error > (terms.gap / ENOUGH) ** 2:
-        return None
-    room = _MOST_MARGIN * terms.gap**2 / -math.log(terms.alpha * terms.beta)
-    # A few runs often seem to differ by chance, which must not take the rounds away.
-    if error + wobble_of(records, at_least=True) > room:
-        return None
-    shift = min(room, error + terms.shift)
-    unseen = max(0.0, (_UNSEEN_WOBBLE * terms.gap) ** 2 - terms.shift)
-    return terms._replace(shift=shift, leeway=min(unseen, room - shift))
-
-
-class Trial:
+class _Trial:
     """The test of one verdict, with its evidence as it grew.
 
     Twins of one original are one draw, which weighs by its size beside the `largest`.
     """
 
-    def __init__(self, terms: Terms, largest: int, draws: Iterable[Draw] = ()) -> None:
+    def __init__(self, terms: Terms, largest: int, draws: Iterable[_Draw] = ()) -> None:
         self.test, self.largest = RuleOut(terms), largest
-        self.draws: list[Draw] = []
+        self.draws: list[_Draw] = []
         self.has_errors = False
         self._path = [Point(0, 0.0, 0.0)]
         for draw in draws:
             self.count(draw)
 
-    def count(self, draw: Draw) -> None:
+    def count(self, draw: _Draw) -> None:
         test = self.test
         test.add(draw.change, draw.at_best, draw.size / self.largest)
         self.draws.append(draw)
@@ -165,7 +110,7 @@ class SequentialRule(Rule):
     ) -> None:
         """`subject` is what the finding says of the cell."""
         super().__init__((), 0)
-        self._records = {problem: Record.of(own) for problem, own in before.items()}
+        self._records = {problem: TrackRecord.of(own) for problem, own in before.items()}
         self._clusters: dict[str, list[str]] = defaultdict(list)
         for problem, cluster in plan.clusters.items():
             if problem in before or target.rule_out is None:
@@ -173,7 +118,7 @@ class SequentialRule(Rule):
         self._available = len(plan.clusters.keys() & before.keys())
         terms = terms_for(self._records.values(), target, alpha.accuracy, beta)
         repeatable = for_rounds(terms, self._records.values(), self._available)
-        self._trial = Trial(repeatable or terms, max(map(len, self._clusters.values())))
+        self._trial = _Trial(repeatable or terms, max(map(len, self._clusters.values())))
         self._watch = Watch(before, alpha.health, target.tolerance)
         self._goes_round, self._decides = repeatable is not None, target.rule_out is not None
         self._order, self._judge, self._most_in_flight = order, judge, plan.in_flight
@@ -242,10 +187,10 @@ class SequentialRule(Rule):
             if visits:
                 self._counted += visits
                 shares = ((self._records[p].share, own, self._judge) for p, own in visits.items())
-                self._trial.count(draw_of(shares))
+                self._trial.count(_draw_of(shares))
 
     def finding(self) -> dict[str, Any] | None:
-        """The cell's line in the run file, from which `retraced` reaches the same verdict."""
+        """The cell's line in the run file: a `Stop`, from which `retraced` gets the verdict."""
         if not (self._decides or self.has_failed):
             return None
         return {
@@ -259,18 +204,14 @@ class SequentialRule(Rule):
         }
 
 
-def retraced(pair: Pair, alpha: Alpha, beta: float) -> tuple[Judged, Watch]:
-    """The verdict on a cell that a `SequentialRule` asked, from the finding that it left.
-
-    An earlier release's has no stride, since it never went round.
-    """
-    stop = pair.stop or {}
-    records = [Record.of(own) for own in pair.before.values()]
-    available = whole(stop, "available") or len(pair.problems)
+def retraced(pair: Pair, stop: Stop, alpha: Alpha, beta: float) -> tuple[Judged, Watch]:
+    """The verdict on a cell that a `SequentialRule` asked, from the line that it left."""
+    records = [TrackRecord.of(own) for own in pair.before.values()]
+    available = stop.available or len(pair.problems)
     terms = terms_for(records, pair.target, alpha.accuracy, beta)
-    repeatable = for_rounds(terms, records, available) if "stride" in stop else None
+    repeatable = for_rounds(terms, records, available) if stop.stride else None
     sizes = Counter(pair.clusters.values()).values()
-    trial = Trial(repeatable or terms, max(whole(stop, "largest"), *sizes))
+    trial = _Trial(repeatable or terms, max(stop.largest, *sizes))
     watch = Watch(pair.before, alpha.health, pair.target.tolerance)
     visits = list(_visits(pair, stop))
     for (_, turn), own in groupby(visits, lambda v: (pair.clusters.get(v.problem), v.turn)):
@@ -280,7 +221,7 @@ def retraced(pair: Pair, alpha: Alpha, beta: float) -> tuple[Judged, Watch]:
         for visit in drawn:
             for attempt in visit.attempts:
                 watch.add(attempt)
-        trial.count(draw_of(_beside_baseline(pair, v.problem, v.attempts) for v in drawn))
+        trial.count(_draw_of(_beside_baseline(pair, v.problem, v.attempts) for v in drawn))
     asked = {visit.problem for visit in visits}
     reach = _reach(len(asked), available, sum(len(visit.attempts) for visit in visits))
     judged = _judged(pair.label, [pair], trial, reach, len(asked), available)
@@ -299,10 +240,10 @@ class _Visit(NamedTuple):
     attempts: list[Result]
 
 
-def _visits(pair: Pair, stop: Mapping[str, Any]) -> Iterator[_Visit]:
+def _visits(pair: Pair, stop: Stop) -> Iterator[_Visit]:
     """In the order in which they counted, up to the first whose results are missing."""
-    stride, turns = whole(stop, "stride") or math.inf, Counter[str]()
-    for problem in map(str, stop.get("problems") or ()):
+    stride, turns = stop.stride or math.inf, Counter[str]()
+    for problem in stop.problems:
         turn = turns[problem]
         turns[problem] += 1
         attempts = [each for each in pair.asked.get(problem, ()) if each.repeat // stride == turn]
@@ -315,7 +256,7 @@ def _visits(pair: Pair, stop: Mapping[str, Any]) -> Iterator[_Visit]:
 def _beside_baseline(
     pair: Pair, problem: str, attempts: Sequence[Result]
 ) -> tuple[float, Sequence[Result], str | None]:
-    return Record.of(pair.before[problem]).share, attempts, pair.judge
+    return TrackRecord.of(pair.before[problem]).share, attempts, pair.judge
 
 
 def in_one_round(
@@ -328,14 +269,14 @@ def in_one_round(
     """
     visits, records = defaultdict(list), []
     for pair in pairs:
-        records += [Record.of(own) for own in pair.before.values()]
+        records += [TrackRecord.of(own) for own in pair.before.values()]
         for problem in pair.problems:
             visits[pair.clusters[problem]].append(
                 _beside_baseline(pair, problem, pair.asked[problem])
             )
-    draws = [draw_of(visits[cluster]) for cluster in shuffled(visits, order)] if order else []
+    draws = [_draw_of(visits[cluster]) for cluster in shuffled(visits, order)] if order else []
     terms = terms_for(records, pairs[0].target, alpha, beta)
-    trial = Trial(terms, max(map(len, visits.values())), draws)
+    trial = _Trial(terms, max(map(len, visits.values())), draws)
     available = len({problem for pair in pairs for problem in pair.problems})
     used = available if order else 0
     judged = _within(_judged(label, pairs, trial, _reach(used, available, 0), used, available))
@@ -356,7 +297,7 @@ def _reach(used: int, available: int, replies: int) -> str:
 
 
 def _judged(
-    label: str, pairs: Sequence[Pair], trial: Trial, reach: str, used: int, available: int
+    label: str, pairs: Sequence[Pair], trial: _Trial, reach: str, used: int, available: int
 ) -> Judged:
     terms, answer, evidence = trial.test.terms, trial.test.answer, trial.evidence
     drop = f"a drop of {round_points(terms.drop)}"
@@ -384,8 +325,8 @@ def _within(judged: Judged) -> Judged:
     return replace(judged, difference=judged.difference._replace(interval=Interval(low, high)))
 
 
-def _advised(judged: Judged, trial: Trial, advice: str | None) -> Judged:
-    """Without other `advice`, the baseline is at fault."""
+def _advised(judged: Judged, trial: _Trial, advice: str | None) -> Judged:
+    """Say what would settle the verdict. Without other `advice`, a new baseline would."""
     assert judged.decision
     terms = trial.test.terms
     decision = replace(judged.decision, advice=_ERRORS if trial.has_errors else advice or "")

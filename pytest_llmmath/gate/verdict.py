@@ -7,7 +7,6 @@ from ..records import Result
 from ..stats.betting import Answer
 from ..stats.noise import BlindSpot
 from ..stats.paired import Difference
-from .diagnosis import Diagnosis
 from .health import Rise
 from .policy import ALPHA_WITHOUT, Policy, Target
 
@@ -80,6 +79,22 @@ class Flip(NamedTuple):
     label: str
     before: Result
     after: Result
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Why one model failed the gate. The texts are plain, for a report to escape.
+
+    Attributes:
+        cause: One or two sentences.
+        example: The reply to the smallest problem that shows it.
+        command: Asks that problem again. It is empty where the run was not one of ours.
+    """
+
+    model: str
+    cause: str
+    example: Result | None = None
+    command: str = ""
 
 
 @dataclass

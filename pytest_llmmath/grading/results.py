@@ -148,17 +148,29 @@ class Regrader:
         if result.outcome == "error" or (result.grading.get("grader") and not self.grader):
             return result
         settings = {name: v for name, v in {**result.grading, **self.changes}.items() if v}
-        if result.clipped and (self.grader or not needs_only_ends(result.grading, settings)):
+        if (again := graded_as(result, settings, self.grader)) is None:
             raise InputError(
                 "a baseline has only the ends of long replies, and this grading may need all of "
                 "them. Grade the run file that it was made from, or record it again."
             )
-        if settings != result.grading:
-            result = replace(result, grading=settings)
-        return graded(result, self.grader)
+        return again
 
 
-def needs_only_ends(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+def graded_as(result: Result, settings: Mapping[str, Any], grader: Grader | None) -> Result | None:
+    """The result under exactly these `settings`.
+
+    None if that takes a user's `grader` that is absent, or more of a reply than a baseline kept.
+    """
+    if settings.get("grader") and not grader:
+        return None
+    if result.clipped and (grader or not _needs_only_ends(result.grading, settings)):
+        return None
+    if settings != result.grading:
+        result = replace(result, grading=settings)
+    return graded(result, grader)
+
+
+def _needs_only_ends(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
     """Whether the parts of a long reply that did for the `old` grading will do for the `new`."""
     graders = {old.get("grader"), new.get("grader")} - {None, OWN_SCORER}
     return not graders and (old.get("grader") == OWN_SCORER or old.get("field") == new.get("field"))
@@ -186,15 +198,3 @@ def under_one_grader(runs: Sequence[RunFile]) -> tuple[list[RunFile], list[str]]
         return list(runs), []
     note = "The runs had different graders, so the current one graded them all."
     return list(map(with_current_grader, runs)), [note]
-
-
-def graded_as(
-    attempts: list[Result], grading: Mapping[str, Any], grader: Grader | None = None
-) -> list[Result] | None:
-    """The attempts under exactly these settings. None if that takes a user's absent `grader`."""
-    settled = grading, {"grader": OWN_SCORER}  # no setting reaches a problem's own scorer
-    if grader is None and all(attempt.grading in settled for attempt in attempts):
-        return attempts
-    if grader is None and grading.get("grader"):
-        return None
-    return [graded(replace(attempt, grading=grading), grader) for attempt in attempts]

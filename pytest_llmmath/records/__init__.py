@@ -1,7 +1,15 @@
 """The typed records of a run, and the file that holds them. See docs/reference/formats.md."""
 
-from .copies import without_copies
-from .experiment import Row, common_seed, difference, first_unlike, prompt_digest, row_of
+from .experiment import (
+    Row,
+    common_seed,
+    difference,
+    first_unlike,
+    prompt_digest,
+    row_of,
+    unseeded,
+    without_copies,
+)
 from .io import read_run_file, to_line, write_run
 from .result import BY_ATTEMPT, CUT_OFF, FILTERED, OUTCOMES, Outcome, Result, cluster_of
 from .run_file import (
@@ -43,6 +51,7 @@ __all__ = [
     "read_run_file",
     "row_of",
     "to_line",
+    "unseeded",
     "without_copies",
     "write_run",
 ]

@@ -1,13 +1,22 @@
-"""When two results are attempts at the same experiment, and so may be counted together."""
+"""When two results are attempts at the same experiment, and when they are the very same reply.
+
+Whatever joins runs asks here, after `under_one_grader`, and each has its own policy:
+
+- `merge` joins the parts of one run. It refuses another seed or experiment, and keeps the first
+  result of each attempt.
+- A baseline pools runs as repeats. It refuses another seed or experiment, and copies of a reply.
+- An analysis refuses nothing. It keeps other experiments apart, and counts a copy once.
+"""
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..notes import Note, Option
+from ..notes import Option
 from .result import Result
 from .run_file import RunFile
 
@@ -39,9 +48,19 @@ def prompt_digest(result: Result) -> str | None:
     return hashlib.sha256(prompt.encode(errors="surrogatepass")).hexdigest()[:8]
 
 
+def unseeded(result: Result) -> dict[str, Any]:
+    """Its request parameters, but for the sampling seed. Another seed just makes another run."""
+    return {**result.params, "seed": None}
+
+
+def _as_text(settings: Mapping[str, Any]) -> str:
+    """As a run file holds them, so that they compare equal after being read back."""
+    return json.dumps(settings, sort_keys=True, default=str)
+
+
 def difference(one: Result, other: Result) -> str | None:
     """What makes two results of one model and row different experiments, if anything does."""
-    if one.params != other.params and _parameters(one) != _parameters(other):
+    if one.params != other.params and _as_text(unseeded(one)) != _as_text(unseeded(other)):
         return "parameters"
     if one.grading != other.grading:
         return "grading"
@@ -82,19 +101,74 @@ def _is_uniform(results: list[Result]) -> bool:
     return all(difference(results[0], other) in (None, "prompt") for other in results)
 
 
-def _parameters(result: Result) -> str:
-    """As a run file holds them. Another sampling seed is just what makes another run."""
-    return json.dumps({**result.params, "seed": None}, sort_keys=True, default=str)
-
-
 def common_seed(runs: Iterable[RunFile]) -> int | None:
     """The seed chooses the problems, so runs that are to be paired problem by problem share one."""
     seeds = {run.header.seed: run for run in runs if run.header.seed is not None}
     if len(seeds) > 1:
         found = ", ".join(f"{seed} in {run.path or 'this run'}" for seed, run in seeds.items())
-        raise InputError(
-            Note(
-                f"the runs have different seeds ({found}). Give all the same ", Option("seed"), "."
-            )
-        )
+        said = f"the runs have different seeds ({found}). Give all the same "
+        raise InputError(said, Option("seed"), ".")
     return next(iter(seeds), None)
+
+
+@dataclass
+class _Kept:
+    result: Result
+    sources: set[Hashable]
+    is_traced: bool  # the run that paid for it is among those
+    last_met_in: int  # a run may hold one attempt twice, and each copy needs its own original
+
+    def is_copy_of(self, other: "_Kept") -> bool:
+        """The same text from a fresh call is no copy: right answers often read alike."""
+        is_reused = self.result.reused or other.result.reused
+        may_be = is_reused and not (self.is_traced and other.is_traced)
+        return self.last_met_in != other.last_met_in and bool(
+            self.sources & other.sources or may_be
+        )
+
+
+def without_copies(runs: Sequence[RunFile]) -> list[Result]:
+    """The measured results of all the runs, with each reply once."""
+    kept: list[_Kept] = []
+    alike: dict[Hashable, list[_Kept]] = defaultdict(list)
+    for number, (run, sources) in enumerate(zip(runs, _sources(runs), strict=True)):
+        usages = run.end.usage.values() if run.end else ()
+        stored_by = {name for used in usages for name in used.reused_runs}
+        for result in run.measured:
+            is_traced = bool(run.origins and (stored_by or not result.reused))
+            new = _Kept(
+                result, sources | stored_by if result.reused else sources, is_traced, number
+            )
+            earlier = alike[_reply(result)]
+            if first := next(filter(new.is_copy_of, earlier), None):
+                first.last_met_in, first.sources = number, first.sources | new.sources
+                first.result = max(first.result, result, key=_fullness)
+            else:
+                kept.append(new)
+                earlier.append(new)
+    return [each.result for each in kept]
+
+
+def _reply(r: Result) -> Hashable:
+    """What a copy shares with its original. A baseline keeps only the end of a long response."""
+    settings = _as_text({**unseeded(r), **r.grading})
+    how = r.context, r.method, bool(r.example), prompt_digest(r), settings
+    return r.model, how, r.problem_id, r.repeat, r.response[-100:], r.outcome == "error"
+
+
+def _fullness(result: Result) -> tuple[int, ...]:
+    """Prefer the original to a baseline's summary of it, and to a replay."""
+    return not result.clipped, bool(result.prompt), result.edit_distance is not None, -result.reused
+
+
+def _sources(runs: Sequence[RunFile]) -> list[set[Hashable]]:
+    """For each run, the runs that its replies were first recorded in."""
+    sources: list[set[Hashable]] = [{*run.origins} or {place} for place, run in enumerate(runs)]
+    unnamed = [place for place, run in enumerate(runs) if not run.origins]
+    # A baseline, or another program's file, comes from any run that has every reply in it.
+    replies = [set(map(_reply, run.measured)) for run in runs] if unnamed else []
+    for place in unnamed:
+        for other, found in enumerate(replies):
+            if replies[place] <= found:
+                sources[place] |= sources[other]
+    return sources

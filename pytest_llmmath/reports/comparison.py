@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
-from ..gate import Comparison, Flip, Judged
+from ..gate.verdict import Comparison, Flip, Judged
 from ..notes import Note, Option
 from ..records import Result
 from ..stats.noise import POWER

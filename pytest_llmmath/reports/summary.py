@@ -26,7 +26,7 @@ from .table import score_tables
 from .usage import estimate, prompts, usage_section
 
 if TYPE_CHECKING:
-    from ..gate import Comparison
+    from ..gate.verdict import Comparison
 
 STOPPED = "The gate chose when to stop, so that is no estimate of the accuracy."
 _ROWS_TO_SCAN = 4  # a reader finds the lowest of fewer at a glance

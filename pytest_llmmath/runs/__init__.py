@@ -10,7 +10,7 @@ from ..records import Header, RunFile, read_run_file, write_run
 from ..stats.score import Score
 
 if TYPE_CHECKING:
-    from ..gate import Comparison
+    from ..gate.verdict import Comparison
 
 __all__ = ["Run", "read_run", "write_run"]
 

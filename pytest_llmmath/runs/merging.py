@@ -9,14 +9,16 @@ from statistics import median, quantiles
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..gate.policy import Policy
+from ..gate.policy import Policy, Target
 from ..grading.results import under_one_grader
+from ..notes import Option
 from ..records import (
     INTERRUPTED,
     End,
     Header,
     Result,
     RunFile,
+    Selected,
     Share,
     Usage,
     common_seed,
@@ -111,17 +113,44 @@ def _findings(runs: Sequence[RunFile]) -> list[dict[str, Any]]:
 
 
 def _alpha(header: Header) -> float:
+    """The chance of a false alarm that a job was held to."""
     policy = Policy.recorded(header)
     return policy.total_alpha({policy.target(test) for test in header.selected})
 
 
-def _gate(runs: Sequence[RunFile]) -> dict[str, Any]:
-    """Whatever any job was held to, so that the merged run does not pass what a job failed."""
-    gate = {k: v for run in runs[::-1] for k, v in run.header.gate.items() if v is not None}
+def _gate(runs: Sequence[RunFile]) -> tuple[dict[str, Any], list[Selected]]:
+    """The merged run's policy and tests, under which it does not pass what a job failed."""
+    gated = [run for run in runs if run.header.gate]
+    policies = [Policy.recorded(run.header) for run in gated]
+    gate = {k: v for run in gated[::-1] for k, v in run.header.gate.items() if v is not None}
+    if against := gate.get("against"):
+        _check_against(gated, against)
+    for name in gate.keys() & {"beta", "max_cost_rise", "max_latency_rise"}:
+        gate[name] = min({getattr(policy, name) for policy in policies} - {None})
     # A cell that stopped at its verdict has spent its job's alpha, so theirs add up.
     if spent := {run.header.id: _alpha(run.header) for run in runs if run.found("decision")}:
         gate["alpha"] = min(0.5, round(sum(spent.values()), 12))
-    return gate
+    elif "alpha" in gate:
+        gate["alpha"] = max(_alpha(run.header) for run in gated)
+    # A drop on which the jobs differ goes into each job's own tests, as if their marks had set it.
+    differing = [name for name in Target._fields if len({getattr(p, name) for p in policies}) > 1]
+    tests = []
+    for header in (run.header for run in runs):
+        own = {name: header.gate[name] for name in differing if header.gate.get(name) is not None}
+        tests += [replace(test, **own) for test in header.selected]
+    return {k: v for k, v in gate.items() if k not in differing}, list(dict.fromkeys(tests))
+
+
+def _check_against(gated: Sequence[RunFile], against: str) -> None:
+    """A run is compared with one model's baseline, or else each of its models with its own."""
+    for run in gated:
+        if {run.header.gate.get("against") or r.model for r in run.measured} - {against}:
+            raise InputError(
+                f"one job was compared with the baseline of {against}, and {run.path} was not. "
+                "Merge only jobs with the same ",
+                Option("against"),
+                ".",
+            )
 
 
 def _jobs(run: RunFile) -> dict[str, Share]:
@@ -147,6 +176,7 @@ def _header(runs: Sequence[RunFile], jobs: Mapping[str, Share], results: list[Re
     agreed = Header.from_record(_agreed([header.to_record() for header in headers]))
     models = list(dict.fromkeys(result.model for result in results))
     logs = [header.imported for header in headers if header.imported is not None]
+    gate, selected = _gate(runs)
     return Header(
         id="merged-" + hashlib.sha256(json.dumps(sorted(jobs)).encode()).hexdigest()[:12],
         started=min((header.started for header in headers if header.started), default=None),
@@ -156,8 +186,8 @@ def _header(runs: Sequence[RunFile], jobs: Mapping[str, Share], results: list[Re
         commit=agreed.commit,
         # Where the jobs' commands differ, the user has to fill in that of the failed one.
         command=agreed.command or next(([h.command[0], "..."] for h in headers if h.command), []),
-        gate=_gate(runs),
-        selected=list(dict.fromkeys(test for header in headers for test in header.selected)),
+        gate=gate,
+        selected=selected,
         resumes=sorted({name for header in headers for name in header.resumes}),
         imported=[log for each in logs for log in each] if logs else None,
     )

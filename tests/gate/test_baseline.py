@@ -6,7 +6,8 @@ import pytest
 
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.gate import compare, load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.runs import read_run
 
 from .runs import cell, run, save_baseline, saved

@@ -7,8 +7,8 @@ import pytest
 
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.gate import Policy, compare
-from pytest_llmmath.gate.policy import Alpha, Target
+from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Alpha, Policy, Target
 from pytest_llmmath.gate.rule import CellPlan
 from pytest_llmmath.gate.sequential import SequentialRule
 from pytest_llmmath.records import Selected

@@ -3,7 +3,7 @@
 import pytest
 
 from pytest_llmmath.cli import main
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 
 from .runs import cell, run
 from .simulated import PROBLEMS, Simulated, record

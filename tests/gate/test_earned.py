@@ -11,7 +11,9 @@ import pytest
 from pytest_llmmath import Model, Problem, evaluate
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import LLMMathError
-from pytest_llmmath.gate import Policy, compare, load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
+from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Policy
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT, Method
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.runs import read_run

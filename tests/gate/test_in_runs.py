@@ -8,7 +8,7 @@ import pytest
 from pytest_llmmath import Model, evaluate, strategies
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError, LLMMathError, ProviderError
-from pytest_llmmath.gate import load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT
 from pytest_llmmath.runs import read_run
 

@@ -7,7 +7,7 @@ import pytest
 from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.records import Options, Usage
 from pytest_llmmath.runs import read_run
 from pytest_llmmath.runs.merging import merge

@@ -5,7 +5,8 @@ from itertools import cycle
 
 import pytest
 
-from pytest_llmmath.gate import Policy, compare
+from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Policy
 
 from .runs import cell, run
 

@@ -7,7 +7,9 @@ import pytest
 from pytest_llmmath import Score
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
-from pytest_llmmath.gate import Policy, compare, compare_with, load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
+from pytest_llmmath.gate.comparison import compare, compare_with
+from pytest_llmmath.gate.policy import Policy
 from pytest_llmmath.grading import graded
 from pytest_llmmath.runs import read_run
 

@@ -6,7 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pytest_llmmath.cli import main
-from pytest_llmmath.gate import Policy, compare
+from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Policy
 
 from ..support.shown import gate_comment, gate_lines
 from .runs import cell, run, saved

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest, multinomial
 
 from pytest_llmmath import Score
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.stats.contrasts import bounded_mean, sign_flip
 from pytest_llmmath.stats.noise import blind_spot
 from pytest_llmmath.stats.paired import difference, overall_change, summarise

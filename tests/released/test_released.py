@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from pytest_llmmath.gate import compare, load_baseline
+from pytest_llmmath.gate.baseline import load_baseline
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.runs import read_run
 
 from ..support.project import QUIET

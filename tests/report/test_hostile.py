@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.cli import main
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.records import End, Result, Usage, to_line
 from pytest_llmmath.reports.html import write_html
 from pytest_llmmath.reports.plots import save_plots

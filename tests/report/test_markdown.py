@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.reports.comparison import gate_document
 from pytest_llmmath.reports.document import Bullets, Fields, Section, Status, Table, Verbatim
 from pytest_llmmath.reports.render.markdown import comment

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.reports.html import write_html
 from pytest_llmmath.stats.score import Score
 

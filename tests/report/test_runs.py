@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_llmmath.analysis.pooling import Pooled
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.records import Usage
 from pytest_llmmath.reports.html import write_html
 from pytest_llmmath.stats.score import Score

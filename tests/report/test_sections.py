@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_llmmath.gate import Policy, compare
+from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Policy
 
 from ..gate.runs import cell, run
 from ..support.browser import matches, opened, search

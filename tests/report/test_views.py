@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_llmmath.gate import compare
+from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.reports.html import write_html
 
 from ..gate.runs import cell, run

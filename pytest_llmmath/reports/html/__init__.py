@@ -11,7 +11,7 @@ from ...records import RunFile
 from ..render.html import Html
 
 if TYPE_CHECKING:
-    from ...gate import Comparison
+    from ...gate.verdict import Comparison
 
 
 def write_html(

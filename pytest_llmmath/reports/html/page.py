@@ -41,7 +41,7 @@ from .transcripts import Move, Transcripts
 from .typesetting import Typesetter
 
 if TYPE_CHECKING:
-    from ...gate import Comparison
+    from ...gate.verdict import Comparison
 
 _MOST_FAMILIES = 4
 _MOST_HISTORIES = 4

@@ -23,7 +23,7 @@ from .canvas import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ...gate import Decision
+    from ...gate.verdict import Decision
 
 _LEAST = 1e-4  # the axis of a drift is linear below this, so that it can show 0
 

@@ -1,21 +1,38 @@
-"""How the replies that got worse go wrong."""
+"""The cause of a failed gate, in a sentence or two, and a command that shows it again.
+
+Whatever is named has passed a test, since a cause that chance explains sends a team the wrong way.
+"""
 
 import math
 import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from statistics import median
+from statistics import fmean, median
 
-from ...models.params import ended_short, token_limit
-from ...records import Result
-from ...replies.symptoms import SYMPTOMS
-from ...stats.significance import fisher
-from ...text import one_line
-from ..health import before_of, comparable, has_risen, rise_in, unknown_in
-from ..pairing import Attempts, Pair
-from ..tally import Before, Seen, Tally, Traits, replies_now
+from ..models.params import ended_short, token_limit
+from ..records import Header, Result
+from ..replies.symptoms import SYMPTOMS
+from ..stats.significance import fisher
+from ..text import one_line
+from .differences import in_replies, in_requests
+from .health import (
+    Before,
+    Seen,
+    Tally,
+    Traits,
+    before_of,
+    comparable,
+    has_risen,
+    replies_now,
+    rise_in,
+    unknown_in,
+)
+from .locating import Place, locate
+from .pairing import Attempts, Pair
+from .verdict import Diagnosis
 
 _CHANCE = 0.01
 _MOST_OF_THE_DROP = 0.6
@@ -25,7 +42,7 @@ _WRONG = "wrong"
 
 
 @dataclass(frozen=True)
-class Manner:
+class _Manner:
     """What the worse replies have in common.
 
     Attributes:
@@ -39,18 +56,73 @@ class Manner:
     symptoms: Traits = frozenset()
 
     def harm(self, result: Result) -> int:
+        """One point for a wrong answer, and one for having any of the `symptoms`."""
         return (not result.correct) + (not self.symptoms.isdisjoint(result.symptoms))
 
     def is_fine(self, result: Result) -> bool:
         return not self.harm(result)
 
 
-def manner_of(pairs: Sequence[Pair], *, is_explained: bool) -> Manner:
-    """`is_explained` if the requests have changed, so that no other cause need be guessed."""
-    return _by_symptoms(pairs, is_explained) or _by_answers(pairs) or Manner()
+def diagnose(failed: Sequence[Pair], pairs: Sequence[Pair], header: Header) -> Diagnosis:
+    """`pairs` are all of one model's, and `failed` those of them that the failure is about."""
+    asked = list(in_requests(failed))
+    manner = _by_symptoms(failed, is_explained=bool(asked)) or _by_answers(failed) or _Manner()
+    place = locate("the fault" if manner.symptoms else "the drop", pairs, failed, manner.is_fine)
+    if place is None:
+        place = Place("" if manner.words else "too few problems were lost to tell where they lie")
+    seen = list(in_replies(failed, manner.symptoms))
+    # The first sentence has the most telling findings, and the second whatever is left.
+    if place.problems:
+        first, second = [*asked[:1], manner.words, place.words], [*asked[1:], *seen]
+    elif manner.words:
+        first, second = [*asked[:1], manner.words], [place.words, *asked[1:], *seen]
+    else:
+        first, second = [*asked[:1], *seen[:1], place.words], [*asked[1:], *seen[1:]]
+    cause = f"{_sentence(first)} {_sentence(second)}".strip()
+    # In a model that varies, a loss outside the place where they gather is likely to be chance.
+    varies = any(0 < old < 1 or new > old for pair in failed for old, new in pair.shares.values())
+    example = _smallest(failed, manner, place.problems if varies else frozenset())
+    command = _command(header, example) if example else ""
+    return Diagnosis(
+        failed[0].model, cause or "Too few replies changed to tell why.", example, command
+    )
 
 
-def replies_of(pair: Pair) -> Attempts:
+def _sentence(clauses: Sequence[str]) -> str:
+    text = "; ".join(filter(None, clauses))
+    return text and f"{text[0].upper()}{text[1:]}."
+
+
+def _smallest(failed: Sequence[Pair], manner: _Manner, gathered: frozenset[str]) -> Result | None:
+    """Of the replies that show the cause, on a problem that was surest to go well before."""
+
+    def rank(found: tuple[Result, float]) -> tuple[object, ...]:
+        reply, harm_before = found
+        off_topic = not manner.shows(reply), bool(gathered) and reply.problem_id not in gathered
+        size = len(reply.question), len(reply.answer)
+        return *off_topic, harm_before, reply.correct, *size, reply.question
+
+    worse = []
+    for pair in failed:
+        for problem, attempts in _replies_of(pair).items():
+            before = fmean(map(manner.harm, pair.before[problem]))
+            worse += [(reply, before) for reply in attempts if manner.harm(reply) > before]
+    return min(worse, key=rank)[0] if worse else None
+
+
+def _command(header: Header, example: Result) -> str:
+    problem = f"{example.problem_id}@{example.test}"
+    match header.command:
+        case ["pytest", *_]:
+            return shlex.join([*header.command, "--llmmath-problem", problem])
+        case ["llmmath", *_]:
+            return shlex.join([*header.command, "--problem", problem])
+        case ["evaluate", *_]:
+            return f"evaluate(..., problem={problem!r})"
+    return ""
+
+
+def _replies_of(pair: Pair) -> Attempts:
     """At the shared problems. A request on which the server kept crashing counts as a reply."""
     return {
         problem: [result for result in own if result.outcome != "error" or result.crash]
@@ -67,12 +139,14 @@ def _tally(
     replies, whole = [], list[Before]()
     for pair in pairs:
         known, traits = {problem: before(own) for problem, own in pair.before.items()}, now(pair)
-        replies += [Seen(traits(r), known[p]) for p, own in replies_of(pair).items() for r in own]
+        replies += [Seen(traits(r), known[p]) for p, own in _replies_of(pair).items() for r in own]
         whole += known.values()
     return Tally(replies, whole=whole)
 
 
-def _by_symptoms(pairs: Sequence[Pair], is_explained: bool) -> Manner | None:
+def _by_symptoms(pairs: Sequence[Pair], is_explained: bool) -> _Manner | None:
+    """`is_explained` if the requests have changed, so that no other cause need be guessed."""
+
     def traits_in(pair: Pair) -> Callable[[Result], Traits]:
         unknown = unknown_in(pair.before)
         return lambda result: comparable(result, unknown)
@@ -82,7 +156,7 @@ def _by_symptoms(pairs: Sequence[Pair], is_explained: bool) -> Manner | None:
         return None
     rise = rise_in(tally)
     names = frozenset(rise.symptoms)
-    replies = [reply for pair in pairs for own in replies_of(pair).values() for reply in own]
+    replies = [reply for pair in pairs for own in _replies_of(pair).values() for reply in own]
     affected = [reply for reply in replies if not names.isdisjoint(reply.symptoms)]
     words = dict(SYMPTOMS)
     at_limit = [reply for reply in affected if "never_stops" in reply.symptoms]
@@ -97,7 +171,7 @@ def _by_symptoms(pairs: Sequence[Pair], is_explained: bool) -> Manner | None:
         said += f" ({one_line(crash, 160)})"
     elif is_forced and not (cut or is_explained):
         said += ", as when the server ignores end-of-text"
-    return Manner(said, lambda result: not names.isdisjoint(result.symptoms), names)
+    return _Manner(said, lambda result: not names.isdisjoint(result.symptoms), names)
 
 
 def _cut_off(at_limit: Sequence[Result], pairs: Sequence[Pair]) -> str | None:
@@ -117,7 +191,7 @@ def _cut_off(at_limit: Sequence[Result], pairs: Sequence[Pair]) -> str | None:
     return None
 
 
-def _by_answers(pairs: Sequence[Pair]) -> Manner | None:
+def _by_answers(pairs: Sequence[Pair]) -> _Manner | None:
     """A kind of wrong reply that accounts for most of the drop, and more than it used to."""
     kinds = dict(_kinds(pairs))
 
@@ -144,7 +218,7 @@ def _by_answers(pairs: Sequence[Pair]) -> Manner | None:
         # If the model's mistakes were always of this kind, more of them say nothing new.
         mistakes = (count, tally.having(wrong), round(then), round(had(wrong)))
         if not then or fisher(*mistakes) <= _CHANCE:
-            return Manner(replies_now(words, count, size, tally.before(names)), fits)
+            return _Manner(replies_now(words, count, size, tally.before(names)), fits)
     return None
 
 

@@ -1,4 +1,4 @@
-"""On which problems, or in which cells, the replies got worse."""
+"""For a diagnosis: on which problems, or in which cells, the replies got worse."""
 
 import math
 import re
@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import NormalDist, fmean
 from typing import NamedTuple, TypeAlias
 
-from ...problems import Tag
-from ...records import Result
-from ...stats.significance import fisher
-from ...text import one_line
-from ..pairing import Pair
-from .how import Manner
+from ..problems import Tag
+from ..records import Result
+from ..stats.significance import fisher
+from ..text import one_line
+from .pairing import Pair
 
 _CHANCE = 0.01
 _SUGGESTIVE = 0.1  # below this, the drop is not called even either
@@ -71,9 +70,13 @@ class _Split(NamedTuple):
     p: float
 
 
-def gathering(pairs: Sequence[Pair], failed: Sequence[Pair], manner: Manner) -> Place:
-    """First among the cells, and then among the problems of those in which the drop lies."""
-    is_fine, what = manner.is_fine, "the fault" if manner.symptoms else "the drop"
+def locate(
+    what: str, pairs: Sequence[Pair], failed: Sequence[Pair], is_fine: Callable[[Result], bool]
+) -> Place | None:
+    """Where `what` gathers: among the cells, and then among the problems of those that have it.
+
+    The place is empty if hardly anything was lost, and None if the losses show no pattern yet.
+    """
     units = [unit for pair in pairs for unit in _units(pair, is_fine)]
     among_cells = _best(units, list(_cell_traits(units)))
     if among_cells and among_cells.p <= _CHANCE:
@@ -95,7 +98,7 @@ def gathering(pairs: Sequence[Pair], failed: Sequence[Pair], manner: Manner) -> 
     lost = max(1, round(sum(unit.loss for unit in problems)))
     if lost >= _FEWEST_TO_CALL_EVEN and all(split.p > _SUGGESTIVE for split in splits):
         return Place(f"{what} is spread evenly over the problems, as far as {lost:,} cases show")
-    return Place() if manner.words else Place("too few problems were lost to tell where they lie")
+    return None
 
 
 def _lost(units: Sequence[_Unit]) -> str:
