@@ -38,28 +38,31 @@ class Counterexample:
     Attributes:
         result: One attempt that failed.
         wrong, asked: How many of the attempts that confirmed it failed, and how many there were.
+            The attempt that singled it out is not among them.
         calls: All the calls of the search.
         replayed: It comes from the file of saved counterexamples.
         shrunk: False if the calls ran out while simpler problems were still to be tried.
         change, original: For a metamorphic check, the change and the attempt before it. `wrong`
             then counts the pairs whose answers differed.
+        case: What the search replays it from.
     """
 
     problem: Problem
     result: Result
     wrong: int
     asked: int
-    calls: int
+    case: Case = field(compare=False)
+    calls: int = 0
     replayed: bool = False
     shrunk: bool = True
     change: str = ""
     original: Result | None = None
-    choices: Sequence[int] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, result: Result, *, calls: int, shrunk: bool) -> "Counterexample":
         """A failure that was seen once, and not asked again."""
-        return cls(Problem(result.question, result.answer), result, 1, 1, calls, shrunk=shrunk)
+        problem = Problem(result.question, result.answer)
+        return cls(problem, result, 1, 1, Case(problem), calls, shrunk=shrunk)
 
     @property
     def question(self) -> str:
@@ -120,21 +123,6 @@ class Check:
     size: int = 1
 
 
-@dataclass(frozen=True)
-class Failure:
-    """A case that failed in `wrong` of `asked` trials, not counting the one that singled it out.
-
-    Attributes:
-        shrunk: Shrinking ended because nothing simpler failed, and not for lack of calls.
-    """
-
-    case: Case
-    trial: Trial
-    wrong: int
-    asked: int
-    shrunk: bool = False
-
-
 class Evidence:
     """The trials of one check. It trusts single replies until the model is seen to vary."""
 
@@ -175,7 +163,7 @@ class Evidence:
             self._shown.setdefault(case.id, trial)
         return failed
 
-    async def confirmed(self, case: Case) -> Failure | None:
+    async def confirmed(self, case: Case) -> Counterexample | None:
         """Ask again, as often as was agreed or as the budget allows."""
         if not (times := min(self._confirm, self.room)):
             raise OutOfCalls
@@ -184,9 +172,9 @@ class Evidence:
             self._was_fluke(case)
             return None
         self._allow_for(times - wrong, times)
-        return Failure(case, self._shown[case.id], wrong, times)
+        return self._counterexample(case, wrong, times)
 
-    async def minimal(self, space: Space, start: Case) -> Failure | None:
+    async def minimal(self, space: Space, start: Case) -> Counterexample | None:
         """The simplest confirmed failure that a case which failed once leads to, if any."""
         found = None
         with suppress(OutOfCalls):
@@ -194,7 +182,7 @@ class Evidence:
                 return None
             if not self._varies:
                 # Twice in two tries: enough to shrink on, and to report if the calls end here.
-                found = Failure(start, self._shown[start.id], wrong=1, asked=1)
+                found = self._counterexample(start, wrong=1, asked=1)
                 simplest, _ = await self._shrunk(space, start, thorough=False)
                 found = await self.confirmed(simplest)
             if found is None and start.id not in self._flukes:
@@ -203,10 +191,20 @@ class Evidence:
                 patience = self._passes_needed
                 simplest, ended = await self._shrunk(space, found.case, thorough=True)
                 if simplest.id == found.case.id:
-                    return replace(found, case=simplest, shrunk=ended)
+                    return self._counterexample(simplest, found.wrong, found.asked, shrunk=ended)
                 if confirmed := await self.confirmed(simplest):
                     found = replace(confirmed, shrunk=ended and patience == self._passes_needed)
         return found
+
+    def _counterexample(
+        self, case: Case, wrong: int, asked: int, *, shrunk: bool = False
+    ) -> Counterexample:
+        """A trial's last attempt is the one that fails. A pair's first is its original."""
+        trial, problem = self._shown[case.id], self._check.problems(case.problem)[-1]
+        original = trial[0] if len(trial) > 1 else None
+        return Counterexample(
+            problem, trial[-1], wrong, asked, case, shrunk=shrunk, original=original
+        )
 
     @property
     def _varies(self) -> bool:

@@ -11,7 +11,7 @@ from ..problems import Problem
 from ..text import counted
 from . import FALSIFY_BUDGET, FALSIFY_CONFIRM
 from .asking import Asker
-from .evidence import Check, Counterexample, Evidence, Failure
+from .evidence import Check, Counterexample, Evidence
 from .saved import Saved
 from .spaces import Case, Space
 
@@ -58,33 +58,23 @@ async def falsify(
     asker.check_budget(budget, attempts=2)
     check_count("confirm", confirm)
     known = [(_restored(each, space), each.shrunk) for each in saved][: budget // asker.each // 2]
-    failure = None
+    found = None
     with asker.within(budget), suppress(OutOfCalls):
         evidence = Evidence(asker, _WRONG, confirm)
-        failure = await _replay(evidence, space, known)
-        failure = failure or await _search(asker, evidence, space, seed)
+        found = await _replay(evidence, space, known) or await _search(asker, evidence, space, seed)
     if not evidence.problems:  # "no counterexample" would pass for a search that had looked
         raise InputError(
             f"{counted(budget, 'call')} did not finish the first attempts. Raise the budget."
         )
-    found = None
-    if failure:
-        found = Counterexample(
-            failure.case.problem,
-            failure.trial[0],
-            failure.wrong,
-            failure.asked,
-            asker.calls,
-            replayed=any(case.problem.id == failure.case.problem.id for case, _ in known),
-            shrunk=failure.shrunk,
-            choices=failure.case.values,
-        )
+    if found:
+        replayed = any(case.problem.id == found.problem.id for case, _ in known)
+        found = replace(found, calls=asker.calls, replayed=replayed)
     return Search(found, evidence.problems, evidence.ever_failed, len(known), asker.calls)
 
 
 def to_save(search: tuple[str, str, str, str], found: Counterexample) -> Saved:
     """The line from which a later search of the same name replays the counterexample."""
-    choices, anchor = tuple(found.choices), found.problem.derived_from or ""
+    choices, anchor = tuple(found.case.values), found.problem.derived_from or ""
     return Saved(*search, found.question, found.answer, found.shrunk, choices, anchor)
 
 
@@ -99,7 +89,7 @@ def _restored(saved: Saved, space: Space) -> Case:
 
 async def _replay(
     evidence: Evidence, space: Space, saved: Sequence[tuple[Case, bool]]
-) -> Failure | None:
+) -> Counterexample | None:
     """Confirm the simplest saved case that fails, or go on shrinking it if that was cut short."""
     cases = [case for case, _ in saved]
     unfinished = {case.problem.id for case, shrunk in saved if case.choices and not shrunk}
@@ -108,14 +98,16 @@ async def _replay(
         for case in _simplest_first(cases, await evidence.try_once(cases)):
             cases.remove(case)
             if case.problem.id in unfinished:
-                if failure := await evidence.minimal(space, case):
-                    return failure
-            elif failure := await evidence.confirmed(case):
-                return replace(failure, shrunk=True)
+                if found := await evidence.minimal(space, case):
+                    return found
+            elif found := await evidence.confirmed(case):
+                return replace(found, shrunk=True)
     return None
 
 
-async def _search(asker: Asker, evidence: Evidence, space: Space, seed: int) -> Failure | None:
+async def _search(
+    asker: Asker, evidence: Evidence, space: Space, seed: int
+) -> Counterexample | None:
     """Ask ever wider waves of new problems, with half of the calls, until a failure holds up."""
     cases = space.cases(seed, with_edges=True)
     left, width = evidence.room * asker.each // 2, _FIRST_WAVE
@@ -124,8 +116,8 @@ async def _search(asker: Asker, evidence: Evidence, space: Space, seed: int) -> 
         verdicts = await evidence.try_once(wave)
         left, width = left - (asker.calls - before), min(2 * width, _WIDEST_WAVE)
         for case in _simplest_first(wave, verdicts):
-            if failure := await evidence.minimal(space, case):
-                return failure
+            if found := await evidence.minimal(space, case):
+                return found
     return None
 
 

@@ -224,15 +224,6 @@ async def _smallest(
     differing = [(case, pair) for case, pair in trials if evidence.add(case, pair)]
     # A right answer that the change spoils says more than two different wrong ones.
     for case, _ in sorted(differing, key=lambda each: (not each[1][0].correct, each[0].size)):
-        if failure := await evidence.minimal(space, case):
-            before, after = failure.trial
-            return Counterexample(
-                check.problems(failure.case.problem)[1],
-                after,
-                failure.wrong,
-                failure.asked,
-                asker.calls - start,
-                shrunk=failure.shrunk,
-                original=before,
-            )
+        if found := await evidence.minimal(space, case):
+            return replace(found, calls=asker.calls - start)
     return None

@@ -117,7 +117,7 @@ def test_the_rate_limit_and_the_concurrency_hold():
     ("args", "message"),
     [
         (["-o", FILE], "is also an input"),
-        (["-o", f"new/../{FILE}"], "would overwrite the saved faults"),
+        (["--file", "faults", "-o", "new/../faults"], "would overwrite the saved faults"),
         (["-o", "damaged/repro.py"], "cannot write a file"),
         (["--model", "other"], "name one model"),
         (["--file", "damaged"], "damaged, line 2: 'turn' is no condition"),

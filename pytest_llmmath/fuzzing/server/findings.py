@@ -13,6 +13,11 @@ from .traffic import Traffic
 
 SERVER, EITHER = "the server", "the model or the server"
 
+_RECORDED = (
+    *("requests", "tried", "not_tried", "undecided", "doubt"),
+    *("slips", "judged", "file", "script"),
+)
+
 
 @dataclass(frozen=True)
 class FailedRequest:
@@ -99,16 +104,9 @@ class ServerFaults:
 
     def finding(self) -> dict[str, Any]:
         """Its part of a line in the run file."""
-        return {
-            "type": "server",
-            "faults": [each.finding() for each in (*self.faults, *self.accepted)],
-            "requests": self.requests,
-            "tried": dict(self.tried),
-            "not_tried": dict(self.not_tried),
-            "undecided": list(self.undecided),
-            "doubt": self.doubt,
-            **{name: getattr(self, name) for name in ("slips", "judged", "file", "script")},
-        }
+        faults = [each.finding() for each in (*self.faults, *self.accepted)]
+        recorded = {name: getattr(self, name) for name in _RECORDED}
+        return {"type": "server", "faults": faults, **recorded}
 
     def __iter__(self) -> Iterator[ServerFault]:
         return iter(self.faults)

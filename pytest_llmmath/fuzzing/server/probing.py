@@ -124,7 +124,7 @@ class Prober:
 
     Attributes:
         params: What every request carries.
-        limit_name: What the server probes the limit on a reply's tokens.
+        limit_name: What the server calls the limit on a reply's tokens.
         ignored: Symptoms that this model is known to have anyway.
         obeyed: The outputs in which an answer has come at least once. Tools count as one.
         counted: The server's count of a plain prompt's tokens, by the length of its filler.
