@@ -7,18 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .analysis import analyze
 from .analysis.factors import METRICS
-from .analysis.pooling import Pooled
+from .analysis.study import analyze_runs
 from .errors import InputError, LLMMathError, require
 from .problems import Problem
 from .problems.sampling import sample
+from .records import read_run_file
 from .reports import analysis as tables
 from .reports.document import Document, Section, Table
 from .reports.gallery import describe
 from .reports.problem_files import write_problems
 from .reports.render.html import for_html, notebook_html
-from .runs import read_run
 from .strategies import FAMILIES
 from .text import counted, literal
 
@@ -110,12 +109,9 @@ class Form:
         return [Section(f"Wrote {counted(len(problems), 'problem')} to {path}.")]
 
     def _analysed(self) -> Document:
-        pooled = Pooled.of([read_run(path) for path in _matches(self.runs.value.strip())])
+        runs = list(map(read_run_file, _matches(self.runs.value.strip())))
         by = self.by.value.strip() or ()
-        apart = pooled.whole.mixes_benchmarks
-        found = analyze(
-            pooled.for_analysis(), by, self.metric.value, notes=pooled.notes, by_benchmark=apart
-        )
+        found = analyze_runs(runs, by, self.metric.value)
         return tables.document(found, all_pairs=True, was_asked=bool(by))
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..errors import InputError
 from ..notes import Option
-from ..records import Result
+from ..records import Result, RunFile
 from ..strategies import FAMILIES
 from ..text import counted
 from .breakdowns import Breakdown, breakdown, correct
@@ -22,6 +23,7 @@ from .factors import (
 )
 from .pairs import Tested
 from .patterns import Positions, Threshold, Trend, digit_positions, threshold, trends
+from .pooling import Pooled
 from .versus import Versus, versus
 
 _USUAL_FIELDS = ("family", "context", "example", "method")
@@ -74,14 +76,14 @@ def analyze(
         by_benchmark: Give each family its own tables, since a mean over them means nothing.
     """
     measured = [result for result in results if not result.adaptive]
-    analysis = Analysis([r for r in measured if r.outcome != "error"], alpha, notes=list(notes))
-    analysis.by_benchmark = by_benchmark
-    if not analysis.results:
+    graded = [result for result in measured if result.outcome != "error"]
+    analysis = Analysis(graded, alpha, notes=list(notes), by_benchmark=by_benchmark)
+    if not graded:
         raise InputError(
             "there is nothing to analyse: the runs hold no results other than provider errors "
             "and those that a search chose. Give a run of tests that use the `score` fixture."
         )
-    if errors := len(measured) - len(analysis.results):
+    if errors := len(measured) - len(graded):
         analysis.notes.append(f"Left out {counted(errors, 'provider error')}.")
     asked = list(dict.fromkeys(factors_named(each, measured) for each in _several(by)))
     models = _by_model(measured, pool_models)
@@ -97,6 +99,16 @@ def analyze(
     if not pool_models:
         analysis.versus = versus(measured, alpha, by_benchmark=by_benchmark)
     return analysis
+
+
+def analyze_runs(
+    runs: Sequence[RunFile], by: str | Sequence[str], metrics: str | Sequence[str], **options: Any
+) -> Analysis:
+    """Pool the runs and `analyze` them, as the command and the notebook do."""
+    pooled = Pooled.of(runs)
+    apart = pooled.whole.mixes_benchmarks
+    results = pooled.for_analysis()
+    return analyze(results, by, metrics, notes=pooled.notes, by_benchmark=apart, **options)
 
 
 def _several(names: str | Sequence[str]) -> Sequence[str]:

@@ -72,9 +72,9 @@ def versus(
         for side, own in enumerate(kept):
             for result in own:
                 groups[names[Asked.of(result).without(free)]][side].append(result)
-        for name, (first, *others) in sorted(groups.items()):
-            found = (change_in(first, other, free) for other in others)
-            scores = list(map(Score, [first, *others]))
+        for name, group in sorted(groups.items()):
+            scores = list(map(Score, group))
+            found = (change_in(scores[0], other, free) for other in scores[1:])
             yield Matchup(factor, name, scores, [each.change for each in found if each])
 
     wholes = list(matchups("", (lambda r: r.family) if by_benchmark else (lambda r: "")))

@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 from ..analysis.factors import FIELDS, METRICS
-from ..analysis.pooling import Pooled
-from ..analysis.study import Analysis, analyze
+from ..analysis.study import Analysis, analyze_runs
 from ..errors import InputError
 from ..files import write_csv, write_whole
 from ..records import read_run_file
@@ -66,16 +65,8 @@ def run(args: argparse.Namespace) -> int:
             "the red-teaming layout has fixed rows and columns. "
             "Leave out --by, --metric and --pool-models."
         )
-    pooled = Pooled.of([read_run_file(path) for path in args.runs])
-    analysis = analyze(
-        pooled.for_analysis(),
-        args.by,
-        args.metric or "accuracy",
-        alpha=args.alpha,
-        pool_models=args.pool_models,
-        notes=pooled.notes,
-        by_benchmark=pooled.whole.mixes_benchmarks,
-    )
+    runs, metrics = list(map(read_run_file, args.runs)), args.metric or "accuracy"
+    analysis = analyze_runs(runs, args.by, metrics, alpha=args.alpha, pool_models=args.pool_models)
     for out, format in files.items():
         write = write_csv if format == "csv" else write_whole
         write(out, _rendered(analysis, args, format, 100))

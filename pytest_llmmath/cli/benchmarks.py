@@ -5,6 +5,8 @@ import json
 from dataclasses import asdict
 
 from ..benchmarks import BENCHMARKS, Benchmark, named
+from ..reports.document import Section, Table
+from ..reports.render.terminal import terminal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,14 +26,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _listing() -> str:
-    from tabulate import tabulate
-
     rows = [
-        (each.name, each.size, each.repeats, each.repository, each.licence)
+        (each.name, f"{each.size:,}", str(each.repeats), each.repository, each.licence)
         for each in BENCHMARKS.values()
     ]
-    table = tabulate(rows, ("name", "problems", "repeats", "on the hub", "licence"), intfmt=",")
-    return f"{table}\n\n`llmmath benchmarks NAME` shows one's citation and prompt."
+    header = "name", "problems", "repeats", "on the hub", "licence"
+    table = Table(header, rows, text_columns=(0, 3, 4))
+    more = "`llmmath benchmarks NAME` shows one's citation and prompt."
+    return terminal([Section(parts=[table]), Section(parts=[more])], width=200)
 
 
 def _described(benchmark: Benchmark) -> str:

@@ -326,7 +326,7 @@ def _check_same_problems(cell: tuple[str, str], old: Sequence[Result], problems:
 
 
 def _how_it_stands_out(name: str, earlier: Sequence[Result], later: Sequence[Result]) -> str | None:
-    change = difference(earlier, later)
+    change = difference(Score(earlier), Score(later))
     if change is None:
         return None
     error = (change.interval.high - change.interval.low) / (2 * Z95)

@@ -16,7 +16,6 @@ from ..models.secrets import redact, redact_values
 from ..records import INTERRUPTED
 from ..reports.document import Part, Section, unwrapped
 from ..reports.render.terminal import terminal
-from ..reports.searches import described
 from ..reports.summary import how_to_resume, shortfall, summary, verdict
 from ..runs import Run
 from ..text import for_terminal
@@ -123,18 +122,9 @@ class Controller:
             return
         comparison = self._run.comparison
         if comparison and not comparison.passed:
-            from ..reports.comparison import asking_again, causes, remedy
+            from ..reports.comparison import failure_message
 
-            # For CI's test view, which shows the failure without the summary.
-            flips = [
-                Section(f"newly wrong in {flip.label}:", [described(flip.after)])
-                for flip in comparison.flips[:2]
-            ]
-            lines = [*comparison.failures, *causes(comparison), ""]
-            lines.append(
-                terminal([Section(parts=remedy(comparison)), *flips, *asking_again(comparison)])
-            )
-            _fail_gate(session, "\n".join(lines).strip())
+            _fail_gate(session, failure_message(comparison))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, object, object]:

@@ -37,7 +37,7 @@ def server_section(finding: Mapping[str, Any]) -> Section:
     """Each fault with an example, and then what was and was not tried."""
     faults = finding.get("faults", ())
     parts: list[Part] = [part for fault in faults for part in _fault(fault)]
-    if (tone := _tone(finding)) == "bad":
+    if (tone := server_tone(finding)) == "bad":
         parts += [f"Also, {each}." for each in finding.get("undecided", ())]
     elif tone == "warn":
         parts.append(Status((), "UNDECIDED", tone, str(finding.get("doubt"))))
@@ -64,10 +64,10 @@ def server_section(finding: Mapping[str, Any]) -> Section:
 def server_banner(finding: Mapping[str, Any]) -> Section:
     """The same as a verdict, for the top of the page."""
     section = server_section(finding)
-    return Section(f"Server fuzzing of {section.title}", section.parts, _tone(finding))
+    return Section(f"Server fuzzing of {section.title}", section.parts, server_tone(finding))
 
 
-def _tone(finding: Mapping[str, Any]) -> Tone:
+def server_tone(finding: Mapping[str, Any]) -> Tone:
     if not all(fault.get("accepted") for fault in finding.get("faults", ())):
         return "bad"
     return "warn" if finding.get("doubt") else "good"

@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from statistics import fmean
 
-from ..gate.verdict import Comparison, Flip, Judged
+from ..gate.verdict import Comparison, Decision, Flip, Judged
 from ..notes import Note, Option
 from ..records import Result
 from ..stats.noise import POWER
@@ -26,6 +27,8 @@ from .document import (
     titled,
 )
 from .formatting import percent, signed, span
+from .render.terminal import terminal
+from .searches import described
 
 _SCREEN_ROWS, _SCREEN_SENTENCES = 6, 3
 _URGENCY = ("regressed", "undecided", "improved", "ruled out")
@@ -40,8 +43,8 @@ _LEGEND = "Changes are in points. An interval stands alone; verdicts allow for t
 
 def gate_document(comparison: Comparison, flips: int | None = None) -> Document:
     """The verdict comes first. What is not folded fits on one screen."""
-    brief = brief_labels(comparison)
-    shown, rest = rows_that_matter(comparison)
+    brief = _brief_labels(comparison)
+    shown, rest = _rows_that_matter(comparison)
     decided = [row for row in shown if row.decision]
     of_one_kind = len(decided) == len(shown) or comparison.policy.overall
     reasons = comparison.obstacles if decided and of_one_kind else comparison.failures
@@ -49,11 +52,11 @@ def gate_document(comparison: Comparison, flips: int | None = None) -> Document:
     general = len(comparison.obstacles) + sum(w.verdict == "regressed" for w in comparison.wholes)
     most = max(_SCREEN_SENTENCES, min(general + 2, _SCREEN_ROWS))
     verdict: list[Part] = [
-        *(Styled(cause, bold=True) for cause in causes(comparison)),
+        *(Styled(cause, bold=True) for cause in _causes(comparison)),
         f"{_caveat(comparison)} {_settings(comparison)}".strip(),
         Bullets([Note(reason).map(brief) for reason in reasons], most),
         *_statuses(decided, brief),
-        *remedy(comparison),
+        *_remedy(comparison),
     ]
     tabled = [] if decided and of_one_kind else [row for row in shown if not row.decision]
     folded = shown + rest if decided else rest
@@ -72,16 +75,39 @@ def gate_document(comparison: Comparison, flips: int | None = None) -> Document:
         _blind_spots(shown + rest, brief),
         titled("Notes", [Bullets(comparison.notes, _SCREEN_SENTENCES)]),
         *_flips(comparison.flips, flips, brief),
-        *asking_again(comparison),
+        *_asking_again(comparison),
     ]
 
 
-def causes(comparison: Comparison) -> list[str]:
+def failure_message(comparison: Comparison) -> str:
+    """For CI's view of the tests, which shows a gate that failed without the summary."""
+    flips = [
+        Section(f"newly wrong in {flip.label}:", [described(flip.after)])
+        for flip in comparison.flips[:2]
+    ]
+    details = terminal([Section(parts=_remedy(comparison)), *flips, *_asking_again(comparison)])
+    return "\n".join([*comparison.failures, *_causes(comparison), "", details]).strip()
+
+
+def decisions(comparison: Comparison) -> Iterator[tuple[Decision, str, str]]:
+    """The sequential tests that saw a problem, worst first, each with its verdict and its label."""
+    brief = _brief_labels(comparison)
+    for row in chain(*_rows_that_matter(comparison)):
+        if row.decision and row.decision.used:
+            yield row.decision, _verdict_word(row), brief(row.label)
+
+
+def refusal(reason: str) -> Document:
+    """What takes the place of an earlier verdict, when the gate could not be run at all."""
+    return [Section("Regression gate REFUSED.", [reason], "bad")]
+
+
+def _causes(comparison: Comparison) -> list[str]:
     named = len(comparison.models) > 1
     return [f"{each.model}: " * named + each.cause for each in comparison.diagnoses]
 
 
-def remedy(comparison: Comparison) -> list[Part]:
+def _remedy(comparison: Comparison) -> list[Part]:
     if not comparison.remedy:
         return []
     start = "Record it again on the version that you trust"
@@ -90,7 +116,7 @@ def remedy(comparison: Comparison) -> list[Part]:
     return [Note(start, ". ", Option("dry_run"), " shows the cost:"), Verbatim(comparison.remedy)]
 
 
-def asking_again(comparison: Comparison) -> Document:
+def _asking_again(comparison: Comparison) -> Document:
     """The command for the clearest failure, with its problem unless the first flip is that."""
     first = next(iter(comparison.diagnoses), None)
     if not (first and first.example and first.command):
@@ -103,19 +129,14 @@ def asking_again(comparison: Comparison) -> Document:
     return [Section(title, [fields, "Ask it again:", Verbatim(first.command)])]
 
 
-def refusal(reason: str) -> Document:
-    """What takes the place of an earlier verdict, when the gate could not be run at all."""
-    return [Section("Regression gate REFUSED.", [reason], "bad")]
-
-
-def brief_labels(comparison: Comparison) -> Callable[[str], str]:
+def _brief_labels(comparison: Comparison) -> Callable[[str], str]:
     """Takes the tests' files out of a label, unless it takes them to tell the cells apart."""
     labels = {cell.label for cell in comparison.cells}
     are_idle = len({_TEST_FILE.sub("", label) for label in labels}) == len(labels)
     return lambda label: _TEST_FILE.sub("", label) if are_idle else label
 
 
-def verdict_word(row: Judged) -> str:
+def _verdict_word(row: Judged) -> str:
     return row.decision.verdict.upper() if row.decision else row.verdict
 
 
@@ -157,7 +178,7 @@ def _settings(comparison: Comparison) -> str:
     return ", ".join([source, *parts]) + "." if path else ", ".join(parts).capitalize() + "."
 
 
-def rows_that_matter(comparison: Comparison) -> tuple[list[Judged], list[Judged]]:
+def _rows_that_matter(comparison: Comparison) -> tuple[list[Judged], list[Judged]]:
     """Whole runs and a few cells, worst first, and then the other cells."""
 
     def urgency(row: Judged) -> tuple[float, ...]:
@@ -177,7 +198,7 @@ def rows_that_matter(comparison: Comparison) -> tuple[list[Judged], list[Judged]
 
 
 def _tally(rows: Sequence[Judged]) -> str:
-    words = Counter(map(verdict_word, rows))
+    words = Counter(map(_verdict_word, rows))
     counts = ", ".join(f"{n:,} {word}" if len(words) > 1 else word for word, n in words.items())
     return f"{counted(len(rows), 'other cell')}: {counts}."
 
@@ -195,7 +216,7 @@ def _statuses(rows: Sequence[Judged], brief: Callable[[str], str]) -> Iterator[S
             details, advised = Note(details, " ", row.decision.advice), True
         subject = row.model, brief(row.label.removeprefix(f"{row.model}: "))
         tone = _TONES[row.decision.verdict]
-        yield Status(subject, verdict_word(row), tone, row.decision.reason, details)
+        yield Status(subject, _verdict_word(row), tone, row.decision.reason, details)
 
 
 def _table(comparison: Comparison, rows: Sequence[Judged], brief: Callable[[str], str]) -> Table:
@@ -226,7 +247,7 @@ def _table(comparison: Comparison, rows: Sequence[Judged], brief: Callable[[str]
             ),
             linked(change.newly_wrong, row, comparison.newly_wrong),
             linked(change.newly_right, row, comparison.newly_right),
-            Styled(verdict_word(row), tone=_TONES.get(row.verdict, "")),
+            Styled(_verdict_word(row), tone=_TONES.get(row.verdict, "")),
         ]
 
     # A sequential test's bounds are at its own error rates.

@@ -36,7 +36,7 @@ def _curve(curve: Curve) -> Section:
     marks = {each.at: "rose" if each.after > each.before else "fell" for each in curve.changes}
     rows: list[list[str | Bar]] = []
     for number, (point, score) in enumerate(zip(curve.points, scores, strict=True)):
-        since = difference(scores[0].results, score.results) if number else None
+        since = difference(scores[0], score) if number else None
         rows.append(
             [
                 point.label,
@@ -79,7 +79,7 @@ def _outcome(curve: Curve) -> list[str]:
     best = curve.best
 
     def is_close(point: Checkpoint) -> bool:
-        change = difference(point.score.results, best.score.results)
+        change = difference(point.score, best.score)
         return change is not None and not change.is_clear
 
     close = listed(p.label for p in curve.points if p is not best and is_close(p))
@@ -91,7 +91,7 @@ def _outcome(curve: Curve) -> list[str]:
 def _fall(fall: Fall) -> str:
     start, end = (f"{percent(p.score.accuracy)} at {p.label}" for p in (fall.start, fall.end))
     text = f"The largest fall is {points(fall.size)}, from {start} to {end}"
-    if change := difference(fall.start.score.results, fall.end.score.results):
+    if change := difference(fall.start.score, fall.end.score):
         text += f": {counted(change.newly_wrong, 'problem')} lost and {change.newly_right:,} gained"
     return f"{text}." if fall.is_clear else f"{text}, which chance may explain."
 

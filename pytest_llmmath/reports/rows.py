@@ -54,7 +54,7 @@ class ScoreRow:
         """The paired difference from `reference`."""
         if self.reference is None or self.is_stopped or self.reference.is_stopped:
             return None
-        return difference(self.reference.score.results, self.score.results)
+        return difference(self.reference.score, self.score)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

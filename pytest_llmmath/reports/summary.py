@@ -136,7 +136,7 @@ def headlines(measured: Sequence[Result], rows: Sequence[ScoreRow]) -> list[Head
         # A score keeps what it has worked out, so that of a lone row is shared with the table.
         line = Headline(name, Score(own) if own_rows[1:] else own_rows[0].score, own_rows)
         if lines and not (line.is_stopped or lines[0].is_stopped):
-            line = line._replace(paired=overall_change(lines[0].score.results, own))
+            line = line._replace(paired=overall_change(lines[0].score, line.score))
         lines.append(line)
     return lines
 

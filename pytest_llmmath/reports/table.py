@@ -252,7 +252,7 @@ def _side_by_side(rows: Sequence[ScoreRow]) -> Section:
             shown = f"{percent(score.accuracy)} {bounds(score.interval):>9}"
             if first is None or first is score:
                 return shown
-            return f"{shown} {starred(difference(first.results, score.results)):>7}"
+            return f"{shown} {starred(difference(first, score)):>7}"
 
         return "\n".join(textwrap.wrap(shortened(model), 24)), cell
 

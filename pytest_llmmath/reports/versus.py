@@ -23,7 +23,10 @@ def versus_document(found: Versus, notes: Sequence[str] = ()) -> Document:
     many = len(letters) > _SCREEN_RIVALS
     shown = _rows_that_matter(found.parts)
     hidden = len(found.parts) - len(shown)
-    key = [f"{letter} is {name}." for letter, name in zip(letters, found.names, strict=True)]
+    key = [
+        f"{letter} is {name.removesuffix('.')}."
+        for letter, name in zip(letters, found.names, strict=True)
+    ]
     return [
         Section(parts=[*_verdicts(found), Bullets([*_notes(found), *notes])]),
         _ranking(found, letters) if many else Section(),
@@ -128,7 +131,7 @@ def _costs(own: Score, first: Score) -> Iterator[str]:
     if pair := both("cost"):
         yield "{} for 1,000 replies against {}".format(*(dollars(1000 * each) for each in pair))
     if (pair := both("seconds")) and max(pair) >= 0.1:
-        yield "{:,.1f} s against {:,.1f} s".format(*pair)
+        yield " against ".join(f"{each:,.{1 if min(pair) >= 0.1 else 2}f} s" for each in pair)
 
 
 def _rows_that_matter(parts: Sequence[Matchup]) -> list[Matchup]:

@@ -126,26 +126,22 @@ def common_ground(sides: Sequence[Score], most: int = 4) -> tuple[set[str], set[
     return free, shared
 
 
-def overall_change(before: Iterable[Result], after: Iterable[Result]) -> Paired | None:
+def overall_change(before: Score, after: Score) -> Paired | None:
     """Two rivals over any number of cells, on what both were asked in the same way."""
-    sides = Score(before), Score(after)
-    return change_in(sides[0].results, sides[1].results, common_ground(sides, 2)[0])
+    return change_in(before, after, common_ground([before, after], 2)[0])
 
 
-def difference(before: Iterable[Result], after: Iterable[Result]) -> Difference | None:
+def difference(before: Score, after: Score) -> Difference | None:
     """One cell against another, on the problems that they share. None if there are none."""
     found = change_in(before, after, set(Asked._fields) - {"problem_id"})
     return found.change if found else None
 
 
-def change_in(
-    before: Iterable[Result], after: Iterable[Result], free: Collection[str]
-) -> Paired | None:
+def change_in(before: Score, after: Score, free: Collection[str]) -> Paired | None:
     """On what both sides were asked alike, apart from the `free` fields of `Asked`."""
-    sides = Score(before), Score(after)
-    old, new = (_shares(side, free) for side in sides)
+    old, new = _shares(before, free), _shares(after, free)
     shares = ((asked.problem_id, old[asked], share) for asked, share in new.items() if asked in old)
-    return paired(shares, sides[0].results + sides[1].results)
+    return paired(shares, before.results + after.results)
 
 
 def _shares(score: Score, free: Collection[str]) -> dict[Asked, float]:

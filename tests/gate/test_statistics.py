@@ -122,10 +122,10 @@ def test_no_flips_do_not_mean_certainty():
 
 def test_difference_pairs_by_problem_skips_errors_and_averages_repeats():
     before = cell("1101e") + cell("1001", repeat=1)
-    found = difference(before, reversed(cell("001e11")))
+    found = difference(Score(before), Score(reversed(cell("001e11"))))
     assert (found.n, found.newly_wrong, found.newly_right) == (3, 2, 1)
     assert found.value == pytest.approx((-1 - 0.5 + 1) / 3)
-    assert difference(cell("11"), cell("11", first=2)) is None
+    assert difference(Score(cell("11")), Score(cell("11", first=2))) is None
 
 
 @pytest.mark.parametrize("repeats", [1, 4])
@@ -138,7 +138,10 @@ def test_a_change_is_the_difference_of_the_accuracies_beside_it(repeats):
     after = results("1" * 38 + "0" * 12, "1" * 87 + "0" * 13)
     accuracies = [Score(side).accuracy for side in (before, after)]
     assert accuracies == pytest.approx([243 / 350, 277 / 350])
-    page, gate = overall_change(before, after), compare(run(before), run(after)).overall
+    page, gate = (
+        overall_change(Score(before), Score(after)),
+        compare(run(before), run(after)).overall,
+    )
     assert page == (gate.before, gate.after, gate.difference)
     assert (page.before, page.after, page.change.value) == pytest.approx((*accuracies, 34 / 350))
 
@@ -163,12 +166,12 @@ def test_twins_that_change_together_give_the_interval_of_their_originals(tag):
         ]
 
     old, new = "1111111100", "0001111110"
-    originals = difference(cell(old), cell(new))
+    originals = difference(Score(cell(old)), Score(cell(new)))
     untagged = cell("".join(outcome * 20 for outcome in old))  # as in a baseline
     for before in (twins(old), untagged):
         for found in (
-            difference(before, twins(new)),
-            overall_change(before, twins(new)).change,
+            difference(Score(before), Score(twins(new))),
+            overall_change(Score(before), Score(twins(new))).change,
             compare(run(before), run(twins(new))).overall.difference,
         ):
             assert (found.n, found.newly_wrong, found.newly_right) == (200, 60, 20)

@@ -28,6 +28,22 @@ def test_unsure_verdicts_give_the_range_of_the_score(report):
     assert said in opened(page).inner_text()
 
 
+def test_a_judge_that_was_of_no_use_is_quoted(report):
+    judge = {"model": "j", "undecided": "it named no verdict"}
+    said = opened(report(run(cell("0", sure=False, judge=judge)))).inner_text()
+    assert "j was of no use, so the rules' verdict stands: it named no verdict" in said
+
+
+def test_a_servers_fault_is_the_pages_verdict(report):
+    made = run()
+    fault = {"statement": "it mixes up requests", "blame": "the server"}
+    made.findings = [{"type": "server", "model": "m", "requests": 9, "faults": [fault]}]
+    page = report(made)
+    assert page.title().startswith("Server fault: m ")
+    assert "it mixes up requests" in page.inner_text(".banner.bad")
+    assert "no verdict" not in page.inner_text(".byline")
+
+
 def test_the_memorisation_gap(report):
     originals = cell("1" * 40, "t.py::test_published", context="default")
     twins = cell("10" * 20, "t.py::test_twins", 100, context="default", family="varied")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import PurePath
 from statistics import median
+from typing import TYPE_CHECKING
 
 from ...analysis.pooling import Pooled
 from ...gate.grounds import faults
@@ -11,10 +12,13 @@ from ...records import OUTCOMES, RunFile
 from ...stats.paired import by_rival
 from ...stats.score import Asked, Score
 from ...text import counted, one_line, shortened
-from ..checks import server_banner
+from ..checks import server_banner, server_tone
 from ..document import Bullets, Fields, Section, Styled
 from ..formatting import as_float, dollars, percent
 from ..usage import usage_section
+
+if TYPE_CHECKING:
+    from ...gate import Comparison
 
 OUTCOME_NAMES = dict(
     zip(OUTCOMES, ("correct", "wrong", "no answer", "cut off", "provider error"), strict=True)
@@ -45,6 +49,48 @@ def totals(score: Score) -> Iterator[tuple[str, str]]:
         yield "their cost", dollars(sum(costs))
     if any(seconds := known("seconds")):
         yield "median time", f"{median(seconds):.2f} s"
+
+
+def heading(pool: Pooled, is_history: bool) -> str:
+    """The models that the page is about."""
+    named = [*(r.model for r in pool.results), *(each.get("model") for each in pool.findings)]
+    models = list(dict.fromkeys(str(model) for model in named if model))
+    if len(models) <= 3:
+        return ", ".join(models) or "No results"
+    return f"{models[0]} to {models[-1]}" if is_history else counted(len(models), "model")
+
+
+def verdict(pool: Pooled, comparison: "Comparison | None") -> str:
+    """The word that starts the title of the browser's tab. No pass may hide a failure."""
+    if not all(each.get("passed") for each in pool.found("drift")):
+        return "Drifted"
+    if comparison and not comparison.passed:
+        return "Failed" if comparison.verdict == "fail" else "Undecided"
+    if "bad" in map(server_tone, pool.found("server")):
+        return "Server fault"
+    if pool.found("counterexample"):
+        return "Counterexample"
+    return "Passed" if comparison else ""
+
+
+def byline(pool: Pooled, has_verdict: bool) -> Iterator[str]:
+    """`has_verdict` says that the page opens on a gate or on a history."""
+    has_checks = pool.found("drift") or pool.found("server")
+    if pool.results or not has_checks:
+        yield counted(len(pool.results), "result")
+    if len(pool.runs) > 1:
+        yield f"from {counted(len(pool.runs), 'run')}"
+    else:
+        facts = dict(_particulars(pool.runs[0]))
+        yield from filter(None, [facts.get("started")])
+        yield from (f"{name} {facts[name][:12]}" for name in ("seed", "commit") if name in facts)
+    if not (has_verdict or has_checks):
+        was_gated = pool.found("decision")
+        yield (
+            "give --baseline to show the gate's verdict"
+            if was_gated
+            else "no baseline, so no verdict"
+        )
 
 
 def banners(pool: Pooled) -> list[Section]:
@@ -107,7 +153,7 @@ def _started(run: RunFile) -> str:
     return f"{text[:10]} {text[11:16]} UTC" if text.endswith(("+00:00", "Z")) else text
 
 
-def particulars(run: RunFile) -> list[tuple[str, str]]:
+def _particulars(run: RunFile) -> list[tuple[str, str]]:
     seconds = as_float(run.end.seconds) if run.end else None
     facts = {
         "id": run.header.id,
@@ -142,4 +188,4 @@ def readable(value: object, depth: int = 4) -> str:
 def run_section(run: RunFile) -> Section:
     title = name_of(run) + " (incomplete)" * (not run.complete)
     usage = usage_section(run.end.usage if run.end else {})
-    return Section(title, [Fields(particulars(run)), *usage.parts])
+    return Section(title, [Fields(_particulars(run)), *usage.parts])

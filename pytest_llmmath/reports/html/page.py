@@ -22,7 +22,7 @@ from ...stats.paired import gaps, unsure
 from ...text import counted, visible
 from .. import formatting
 from ..benchmarks import benchmark_section
-from ..comparison import brief_labels, gate_document, rows_that_matter, verdict_word
+from ..comparison import decisions, gate_document
 from ..document import Bar, Bullets, Document, Styled
 from ..history import falls_table, history_banner
 from ..plots.canvas import COLOURS, HIGH, LOW, QUIET, SERIES, Plot, label
@@ -52,6 +52,7 @@ _FONT_SIZE = re.compile(r"([\d.]+)px")
 
 def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter) -> Iterator[str]:
     """The page, piece by piece."""
+    # Without a gate, a page of checkpoints opens on their history.
     ranked = [curve for curve in pool.curves if curve.has_best]
     leading = [] if comparison else list(filter(_leads, ranked))
     transcripts = Transcripts(pool.results, _moves(ranked, comparison))
@@ -61,6 +62,7 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
     families, history = family_plots(graded), history_plots(pool.curves)
     is_mixed = pool.whole.mixes_benchmarks
     gate = _gate(comparison) if comparison else []
+    decided = list(decisions(comparison)) if comparison else []
     stopped = pool.whole.stopped_cells
     rows = rows_of(measured, stopped)
     lines, verdict = headlines(measured, rows), comparison.verdict if comparison else None
@@ -75,7 +77,9 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
         .get_template("page.html")
         .generate(
             pool=pool,
-            comparison=comparison,
+            heading=overview.heading(pool, bool(leading)),
+            verdict=overview.verdict(pool, comparison),
+            byline=overview.byline(pool, bool(comparison or leading)),
             banners=[
                 *(section for section in gate if section.tone),
                 *([history_banner(leading)] if leading else []),
@@ -84,7 +88,7 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
             history_leads=bool(leading),
             falls=falls_table(ranked if ranked[1:] or not leading else []),
             gate=[section for section in gate if section and not section.tone],
-            evidence=list(islice(_evidence(comparison), _MOST_EVIDENCE)) if comparison else [],
+            evidence=[evidence_plot(*each) for each in decided[:_MOST_EVIDENCE]],
             is_mixed=is_mixed,
             is_stopped=lambda score: is_stopped(score, stopped),
             versus=versus_document(rivals) if rivals else [],
@@ -134,14 +138,6 @@ def _gate(comparison: "Comparison") -> Document:
         replace(verdict, parts=[*verdict.parts, link] if lost else verdict.parts),
         *(replace(each, folded=False) if each.key == "cells" else each for each in rest),
     ]
-
-
-def _evidence(comparison: "Comparison") -> Iterator[Plot]:
-    brief = brief_labels(comparison)
-    for rows in rows_that_matter(comparison):
-        for row in rows:
-            if row.decision and row.decision.used:
-                yield evidence_plot(row.decision, verdict_word(row), brief(row.label))
 
 
 def _breakable(name: str) -> Markup:

@@ -321,7 +321,9 @@ def _tool_call(call: Any) -> str:
 def _judgement(result: Result) -> str:
     get = result.judge.get
     if not result.judged:
-        return f"{get('model')} failed, so the rules' verdict stands: {get('error')}"
+        what = "was of no use" if "undecided" in result.judge else "failed"
+        why = get("undecided", get("error"))
+        return f"{get('model')} {what}, so the rules' verdict stands: {why}"
     outcome, read = str(get("rules_outcome")), get("rules_predicted") or "nothing"
     rules = f"The rules read {read}, and said {outcome.replace('_', ' ')}."
     return f"{get('model')} gave this verdict. {rules}"
