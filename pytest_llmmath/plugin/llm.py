@@ -93,6 +93,7 @@ class LLM:
         what = setup.model.name, problem.id, setup.prompt(problem), setup.method.name
 
         def ask(turn: int) -> Result:
+            # What a second try asks anew is not scored, or the best of several tries would count.
             is_late = state.settled and (what, turn) not in state.places
             own = replace(setup, adaptive=True) if is_late else setup
             result = self._runner.wait(test.solve(own, problem, turn, state.spend, (what, turn)))
@@ -137,13 +138,14 @@ class LLM:
 
         test, config = self._test(), self._runner.config
         setup = test.search_setup(strategy, context, method)
+        space = _space(setup, strategy, levels)
         name = test.search_name(setup, strategy, levels)
         path = None if file is None else config.root / file
         saved = self._runner.saved_before(path) if path else []
         done = test.search(
             falsify,
             setup,
-            _space(setup, strategy, levels),
+            space,
             seed,
             budget=budget,
             confirm=confirm,
@@ -350,6 +352,7 @@ class _RunningTest:
         seed: int | None,
         **options: Any,
     ) -> T:
+        """Run a search once. A second try of the test gets the same result."""
         # How many turns a context adds is known only from each problem.
         most_calls = None if setup.context.may_converse else setup.method.most_calls
         asker = Asker(partial(self.solve, setup), most_calls)

@@ -254,6 +254,8 @@ def test_a_search_after_an_inner_given_is_not_taken_for_the_one_before(project):
             assert llm.falsify([Problem("What is 2 times 3?", 6)]) is None
             settings(max_examples=1)(given(products())(lambda p: llm.solve(p) and None))()
             assert llm.falsify([Problem("What is 200 times 300?", 60_000)]).answer == "60000"
+            with pytest.raises(ValueError, match="has no levels"):
+                llm.falsify(products(), levels=5)
     """)
     with SimulatedModel(short_factors) as server:
         project.run(server).assert_outcomes(passed=1)

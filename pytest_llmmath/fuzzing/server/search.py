@@ -131,6 +131,8 @@ async def fuzz(
 
 
 class _Search:
+    """One run after its calibration: what it has tried, found, and must keep away from."""
+
     def __init__(
         self,
         prober: Prober,
@@ -142,7 +144,7 @@ class _Search:
         self._space = plan.space(prober, calibration)
         self._reporter = FaultReporter(prober, calibration.tokens)
         self._faults: list[ServerFault] = []
-        self._undecided: list[str] = []
+        self._undecided: dict[str, str] = {}  # by sign, or under "" for the whole search
         self._tried: Counter[str] = Counter()
         self._not_tried: dict[str, str] = {}
         self._explained: set[str] = set()  # the topics that an entry of `_not_tried` covers
@@ -163,7 +165,7 @@ class _Search:
             except RunStopped as stop:
                 if not self._faults:
                     raise
-                self._undecided.append(f"the search was cut short: {stop}")
+                self._undecided[""] = f"the search was cut short: {stop}"
         self._report_rare_symptoms()
         faults = [each for each in self._faults if not each.accepted]
         if not faults:
@@ -172,7 +174,8 @@ class _Search:
         tried = {topic: self._tried[topic] for topic in TOPICS.values() if self._tried[topic]}
         slips, judged = self._prober.slips
         return ServerFaults(
-            *(faults, self._prober.sent, tried, self._not_tried, self._undecided),
+            *(faults, self._prober.sent, tried, self._not_tried),
+            undecided=list(self._undecided.values()),
             accepted=[each for each in self._faults if each.accepted],
             slips=slips,
             judged=judged,
@@ -218,6 +221,7 @@ class _Search:
             self._was_ordinary([trial])
 
     def _count(self, trial: RoundOutcome) -> None:
+        """Count a condition as tried only where it really came about."""
         answered = [each for each in trial.observations if each.has_answer]
         if answered and REFUSED not in trial.signs:
             tried = topics(trial.traffic)
@@ -242,16 +246,17 @@ class _Search:
             if inquiry.sign in _RARE:  # its count may still tell
                 self._ordinary += [*first, *inquiry.trials]
             if inquiry.repeated:
-                self._undecided.append(
+                self._undecided[inquiry.sign] = (
                     f"{SIGNS[inquiry.sign]} {self._reporter.conditions(inquiry.least)}, but the "
                     "requests ran out before that was confirmed. Allow more"
                 )
             raise
-        if found is not None and found.sign == WRONG and found.least == found.least.plain():
+        if found and found.sign == WRONG and found.least == found.least.plain():
+            # Wrong answers to plain questions are the model's slips, unless the server has worn.
             await self._prober.wait_until_well()
             self._check_for_wear(observed(found.trials))
             found = None
-        elif found is not None and found.least == found.least.alone():
+        elif found and found.least == found.least.alone():
             self._check_for_wear(found.controls)
         if found is None:
             self._dismissed.update(signs)
@@ -317,7 +322,7 @@ class _Search:
             rounds = sum(each.shows(sign) for each in self._ordinary)
             if sign in _RARE - said and rounds >= LEAST_ROUNDS:
                 self._add(self._reporter.rare(sign, self._ordinary))
-                self._undecided = [u for u in self._undecided if not u.startswith(SIGNS[sign])]
+                self._undecided.pop(sign, None)
                 return  # one cause often has several symptoms
 
     def _refuse_if_too_weak(self) -> None:
