@@ -10,8 +10,7 @@ import statistics
 import time
 from pathlib import Path
 
-from pytest_llmmath.sandbox import Sandbox
-from pytest_llmmath.sandbox.pool import ISOLATIONS
+from pytest_llmmath.sandbox import ISOLATIONS, Sandbox
 
 
 def programs(folder):

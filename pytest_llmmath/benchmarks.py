@@ -15,7 +15,7 @@ from .datasets import AS_EXAMPLES, Dataset, Location, split_options
 from .datasets.table import key
 from .errors import InputError
 
-PROTOCOL = ("repeats", "system", "template", "shots", "shots_from", "shot_style", "published")
+_PROTOCOL = ("repeats", "system", "template", "shots", "shots_from", "shot_style", "published")
 _FILTERS = ("min_length", "max_length", "integer")
 _TRAIN = re.compile(r"(?<![a-z])train(?![a-z])")
 _LABEL = re.compile(r"[^\d:：]{1,40}[:：]")
@@ -285,7 +285,8 @@ def load(
     """A benchmark's problems, from the Hugging Face hub or from a copy of your own.
 
     Every argument can also follow the name, as in ``"aime25?source=aime25/*.jsonl&repeats=8"``.
-    So can the settings in `PROTOCOL`, which then win over the run's own.
+    So can a test's ``repeats``, ``system``, ``template`` and few-shot settings, which then win
+    over the run's own.
 
     Args:
         source: A file, a list of files or a glob. It must have the benchmark's number of rows,
@@ -294,13 +295,13 @@ def load(
     """
     benchmark = named(name)
     # Given here they would win over the command line, where --llmmath-repeats 1 is meant to save.
-    for setting in (options.keys() - {"published"}) & set(PROTOCOL):
+    for setting in (options.keys() - {"published"}) & set(_PROTOCOL):
         raise InputError(f"{setting} belongs to a test. Give it to the mark, or to evaluate.")
     # After the name, every key that is no option of `datasets.load` comes back as a tag.
     inline = split_options(name)[1]
     tags = {**inline.pop("tags", {}), **(options.pop("tags", None) or {})}
     source = tags.pop("source", None) or source
-    written = [each for each in tags if each.replace("-", "_") in PROTOCOL]
+    written = [each for each in tags if each.replace("-", "_") in _PROTOCOL]
     protocol = {each.replace("-", "_"): tags.pop(each)[-1] for each in written}
     if "published" in options:
         protocol["published"] = options.pop("published")

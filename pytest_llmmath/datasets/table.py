@@ -67,7 +67,7 @@ class DataTable:
         return f"{self.source}, {row.place}"
 
     def read_rows(self, read: Callable[[DataRow], T], label: str = "") -> list[tuple[DataRow, T]]:
-        """What `read` makes of each row. Its `InputError` becomes a fault, with the row's place."""
+        """What `read` makes of each row. Its `InputError` becomes a fault at the row's place."""
         found = []
         for row in self.rows:
             try:

@@ -68,7 +68,7 @@ def job(code: str, earlier: Sequence[str], limits: Limits) -> dict[str, Any]:
     }
 
 
-def execution(status: Status, printed: str, limits: Limits, folders: Sequence[str]) -> Execution:
+def as_shown(status: Status, printed: str, limits: Limits, folders: Sequence[str]) -> Execution:
     """Leave out all that differs between runs or machines: it would change the next request."""
     for folder in sorted(folders, key=len, reverse=True):
         printed = printed.replace(folder, "<python>")

@@ -1,4 +1,7 @@
-"""The processes that run programs: a fork server in a sandbox, or plain Python on request."""
+"""The processes that run programs: a fork server in a sandbox, or plain Python on request.
+
+Either runs one program at a time, and its `kill` may be called from another thread.
+"""
 
 import json
 import os
@@ -14,17 +17,17 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from .execution import SandboxError, Status
 from .inside.program import STATUSES, patience
 
-PACKAGES = ("mpmath", "numpy", "scipy", "sympy")
+_PACKAGES = ("mpmath", "numpy", "scipy", "sympy")
 
-INSIDE = Path(__file__).with_name("inside")
+_INSIDE = Path(__file__).with_name("inside")
 
 # All that a program's process inherits. Threads cannot start in the sandbox.
-ENVIRONMENT = {
+_ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
     "PYTHONCOERCECLOCALE": "0",
@@ -35,7 +38,7 @@ ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Library:
-    """The standard library and `PACKAGES`, but nothing else that is installed beside them.
+    """The standard library and `_PACKAGES`, but nothing else that is installed beside them.
 
     Attributes:
         homes: The folder that holds each package.
@@ -62,7 +65,7 @@ class Library:
 
 @cache
 def library() -> Library:
-    specs = {name: find_spec(name) for name in PACKAGES}
+    specs = {name: find_spec(name) for name in _PACKAGES}
     homes = {
         name: str(Path(spec.origin).parents[1])
         for name, spec in specs.items()
@@ -75,23 +78,13 @@ def library() -> Library:
 
 def _python_command(script: str, python: str = sys.executable) -> list[str]:
     """Run a script of `inside` without ``site``, so that no ``.pth`` file of the user's runs."""
-    return [python, "-S", str(INSIDE / script)]
+    return [python, "-S", str(_INSIDE / script)]
 
 
 def _environment() -> dict[str, str]:
     # Some builds of Python cannot start without these two, which name only folders.
     needed = ("LD_LIBRARY_PATH", "SYSTEMROOT")
-    return {**ENVIRONMENT, **{name: os.environ[name] for name in needed if name in os.environ}}
-
-
-class ProgramRunner(Protocol):
-    """Runs one program at a time. `kill` may come from another thread."""
-
-    def run(self, job: dict[str, Any]) -> tuple[Status, str]: ...
-
-    def kill(self) -> None: ...
-
-    def close(self) -> None: ...
+    return {**_ENVIRONMENT, **{name: os.environ[name] for name in needed if name in os.environ}}
 
 
 def _start(command: list[str], folder: str) -> "subprocess.Popen[bytes]":
@@ -181,7 +174,7 @@ def _in_bubblewrap() -> list[str]:
         command += ["--ro-bind-try", path, path]
     for path in hidden:
         command += ["--tmpfs", path]
-    for path in (*found.packages, str(INSIDE)):
+    for path in (*found.packages, str(_INSIDE)):
         command += ["--ro-bind", path, path]
     return [*command, *_python_command("server.py", python)]
 

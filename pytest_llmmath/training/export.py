@@ -48,6 +48,8 @@ class ExportRules:
 
 @dataclass
 class Export:
+    """The records that were kept, and how many problems were dropped for each reason."""
+
     records: list[dict[str, Any]] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
     examples: dict[str, str] = field(default_factory=dict)  # a question for each reason

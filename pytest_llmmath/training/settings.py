@@ -35,7 +35,7 @@ class Hyperparameters:
 
 @dataclass(frozen=True)
 class Sitting:
-    """The settings of one go at a run.
+    """The settings of one start of the command, which may stop before the training ends.
 
     Attributes:
         checkpoint_every: In steps.

@@ -152,12 +152,12 @@ def test_the_gate_catches_a_method_that_got_worse(run):
 def test_without_a_sandbox_the_run_stops_before_any_call(run, pytester):
     pytester.makeconftest(
         """
-        from pytest_llmmath.sandbox import SandboxError, pool
+        from pytest_llmmath import sandbox
 
         def unavailable(isolation):
-            raise SandboxError("it needs Linux")
+            raise sandbox.SandboxError("it needs Linux")
 
-        pool.ForkServer = unavailable
+        sandbox.ForkServer = unavailable
         """
     )
     with SimulatedModel(competent) as model:

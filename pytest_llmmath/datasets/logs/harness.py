@@ -126,7 +126,7 @@ class Harness:
             raise KeyError(fields.responses.split()[0])
         rewards = _by_name(record, fields.rewards)
         return LoggedProblem(
-            question=question_in(at(record, fields.row) or {}, last_asked(prompt)),
+            question=_question_in(at(record, fields.row) or {}, last_asked(prompt)),
             reference=at(record, fields.reference),
             responses=texts(responses),
             scores=_by_name(record, fields.scores) | {k: _earned(v) for k, v in rewards.items()},
@@ -232,7 +232,7 @@ def _until_asked(prompt: Any) -> list[str]:
     return [content_text(turn.get("content", turn.get("prompt"))) for turn in turns]
 
 
-def question_in(row: Record, prompt: str = "") -> str:
+def _question_in(row: Record, prompt: str = "") -> str:
     """The question of a data set's row, as our own loader joins it, so that runs pair up."""
     cells = {
         key(name): cell for name, cell in row.items() if isinstance(cell, str) and cell.strip()

@@ -21,7 +21,7 @@ Keys: TypeAlias = tuple[str, ...]
 
 
 class Placed(NamedTuple):
-    """A record, and the keys of the list that holds it. Those of a whole line or row are empty."""
+    """A record, and the keys of the list that holds it. A whole line or row has no keys."""
 
     keys: Keys
     place: str
