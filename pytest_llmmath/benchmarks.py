@@ -347,7 +347,8 @@ def _check_part(benchmark: Benchmark, options: Mapping[str, Any]) -> None:
     """A benchmark's address wins over options, so ``gsm8k?split=train`` would be the test split."""
     for option in ("split", "config"):
         stated = {split_options(address)[1].get(option) for address in benchmark.hub} - {None}
-        if options.get(option) and stated - {options[option]}:
+        # Every benchmark is a test set, whatever its repository calls the split.
+        if options.get(option) not in (None, "", "test") and stated - {options[option]}:
             raise InputError(
                 f"{benchmark.name} is not {option}={options[option]} of {benchmark.repository}. "
                 f"Load that as a data set: 'hf:{benchmark.repository}?{option}={options[option]}'."

@@ -219,8 +219,8 @@ def test_a_benchmark_that_the_hub_lacks_or_has_changed_is_refused():
         benchmarks.load("aime26")
 
 
-@pytest.mark.parametrize("name", ["gsm8k?split=train", "mgsm?config=de", "svamp?split=test"])
+@pytest.mark.parametrize("name", ["gsm8k?split=train", "mgsm?config=de"])
 def test_a_benchmark_never_passes_for_another_part_of_its_repository(name):
     with pytest.raises(InputError, match=rf"as a data set: 'hf:.*\?{name.split('?')[1]}'"):
         benchmarks.load(name)
-    assert len(benchmarks.load("gsm8k?split=test")) == 1319
+    assert len(benchmarks.load("svamp?split=test")) == 1000
