@@ -25,7 +25,10 @@ from .store import Stored, iso_time
 
 FIRST_CAP = 2048
 _GENEROUS_CAP = 16384
+# The tokens for which a request in flight is at risk, whatever its limit. The second figure holds
+# once the server has billed past a limit, after which only the model's own maximum bounds a reply.
 _LONG_REPLY = 4096
+_UNLIMITED_REPLY = 128_000
 _USEFUL_CAP = 256
 _SMALLEST_CAP = 16
 _ROUNDING = 1e-12
@@ -157,6 +160,7 @@ class _Seen:
     extra_input: int = 0
     extra_output: int = 0
     longest: int = 0
+    long: int = _LONG_REPLY
     cap: int = FIRST_CAP
     markup: float = 1.0
 
@@ -243,7 +247,7 @@ class Budget:
         hold, seen = self._plan(route, request, batch_of), self._seen[route]
         self._needed = hold.amount
         if not batch_of:
-            seen.at_risk = hold.price.most(hold.input_tokens, max(_LONG_REPLY, 4 * seen.longest))
+            seen.at_risk = hold.price.most(hold.input_tokens, max(seen.long, 4 * seen.longest))
         if not hold.amount:
             seen.answered = True
             if route.can.is_free or route.spec.price:  # a price of nothing in the list may be wrong
@@ -341,6 +345,10 @@ class Budget:
         if written > hold.output_tokens:
             seen.extra_output = max(seen.extra_output, written)
         seen.longest = max(seen.longest, reply.output_tokens or 0)
+        limit = hold.cap or token_limit(hold.params)
+        # Servers count a few tokens differently, so a small excess shows nothing.
+        if limit and (reply.output_tokens or 0) > 1.1 * limit + 8:
+            seen.long = _UNLIMITED_REPLY
         if hold.cap and self.is_cut_off(route, reply, hold.cap):
             self._cut_off += 1
             if _is_far_short(reply, hold.cap):

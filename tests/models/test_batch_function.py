@@ -55,6 +55,25 @@ def test_models_and_runs_that_share_an_engine_take_turns_on_one_thread(tmp_path)
     assert len(engine.threads) == 1
 
 
+def test_a_batch_function_may_evaluate_another(tmp_path):
+    inner = Model("inner", batch_function=Engine())
+
+    def outer(prompts):
+        run = evaluate(sums(len(prompts)), inner, dir=tmp_path, timeout=20)
+        return [f"[FINAL ANSWER] {run.score.correct + 6}"]
+
+    assert evaluate(sums(1), Model("outer", batch_function=outer), dir=tmp_path).score.correct == 1
+
+
+@pytest.mark.parametrize("kind", ["function", "batch_function"])
+def test_an_object_with_a_length_of_nothing_is_still_a_function(tmp_path, kind):
+    class History(list):
+        def __call__(self, given):
+            return "7" if kind == "function" else ["7"]
+
+    assert evaluate(sums(1), Model("m", **{kind: History()}), dir=tmp_path).score.correct == 1
+
+
 def test_votes_share_a_batch_and_each_has_its_own_seed(tmp_path):
     engine, seeds = Engine(), set()
 

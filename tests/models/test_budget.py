@@ -337,6 +337,19 @@ def test_hidden_reasoning_overspends_by_one_reply_at_most(tmp_path, stream, shor
     assert sum(bill) * 60e-6 <= budget or bill.count(length) == 1
 
 
+def test_a_server_that_has_billed_past_the_limit_may_do_so_by_far(tmp_path):
+    bill = []
+
+    def reply(body):
+        bill.append(100 if len(bill) < 34 else 30_000)
+        return {"content": "42", "usage": (0, bill[-1]), "delay": bill[-1] / 300_000}
+
+    with SimulatedModel(reply) as server:
+        spec = spec_for(server.url, price=(0, 10))
+        ask_all(tmp_path, spec, questions(60, max_tokens=10), budget=2)
+    assert 1.5 < sum(bill) * 10e-6 <= 2
+
+
 @pytest.mark.parametrize(
     "usage",
     [

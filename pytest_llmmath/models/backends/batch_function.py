@@ -7,7 +7,8 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import replace
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeAlias
@@ -30,7 +31,7 @@ Outcomes: TypeAlias = Sequence[Reply | Fault]
 
 
 class Forwarder(ABC):
-    """Stands in for a batch function that another process has, and runs on its own thread."""
+    """Stands in for a batch function that runs elsewhere than on this process's engine thread."""
 
     @abstractmethod
     async def __call__(self, requests: Sequence[Request]) -> Outcomes: ...
@@ -43,9 +44,12 @@ class BatchFunctionBackend(FunctionBackend):
 
     @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
-        if spec.batch_function is not None:
-            return spec
-        return replace(spec, batch_function=imported(spec.model, folder))
+        function = spec.batch_function
+        if function is None:
+            function = imported(spec.model, folder)
+        if (thread := _inner_thread.get(None)) and not isinstance(function, Forwarder):
+            function = _Nested(function, thread)
+        return replace(spec, batch_function=function)
 
     @classmethod
     def batch_size(cls, spec: Model) -> int:
@@ -125,7 +129,7 @@ class _EngineThread:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
 
-    def submit(self, call: Callable[[], Outcomes]) -> Future[Outcomes]:
+    async def answer(self, function: Callable[..., Any], requests: Sequence[Request]) -> Outcomes:
         future: Future[Outcomes] = Future()
         with self._lock:
             if not (self._thread and self._thread.is_alive()):  # a fork takes no thread along
@@ -133,12 +137,13 @@ class _EngineThread:
                     target=self._work, name="llmmath-engine", daemon=True
                 )
                 self._thread.start()
-            self._calls.put((call, future))
-        return future
+            self._calls.put((lambda: _call(function, requests), future))
+        return await asyncio.wrap_future(future)
 
     def _work(self) -> None:
         # For async functions, and for engines that run their thread's loop from a sync call.
         asyncio.set_event_loop(asyncio.new_event_loop())
+        _inner_thread.set(_EngineThread())
         while True:
             self._run(*self._calls.get())  # no variable here may keep an engine's memory alive
 
@@ -151,13 +156,25 @@ class _EngineThread:
 
 
 _engine_thread = _EngineThread()
+# This is set inside a batch function. One that evaluates another keeps its own thread waiting, so
+# the inner one would never get a turn there.
+_inner_thread: ContextVar[_EngineThread] = ContextVar("inner_thread")
+
+
+@dataclass(frozen=True)
+class _Nested(Forwarder):
+    function: Callable[..., Any]
+    thread: _EngineThread
+
+    async def __call__(self, requests: Sequence[Request]) -> Outcomes:
+        return await self.thread.answer(self.function, requests)
 
 
 async def answered(function: Callable[..., Any], requests: Sequence[Request]) -> Outcomes:
     """What the function makes of each request."""
     if isinstance(function, Forwarder):
         return await function(requests)
-    return await asyncio.wrap_future(_engine_thread.submit(lambda: _call(function, requests)))
+    return await _engine_thread.answer(function, requests)
 
 
 def _call(function: Callable[..., Any], requests: Sequence[Request]) -> Outcomes:

@@ -76,14 +76,16 @@ class FunctionBackend(Backend):
 
     @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
-        return replace(spec, function=spec.function or imported(spec.model, folder))
+        if spec.function is not None:
+            return spec
+        return replace(spec, function=imported(spec.model, folder))
 
     @classmethod
     def route(cls, spec: Model) -> Route:
         return Route(spec, "function", spec.model, address=f"the function of {spec.name}")
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
-        assert route.spec.function
+        assert route.spec.function is not None
         self._function = route.spec.function
         self.time_limit = min(options.timeout, options.reply_timeout)
 
