@@ -23,14 +23,16 @@ from .prices import Price, Rates
 from .routes import Route
 from .store import Stored, iso_time
 
-FIRST_CAP = 2048
+# Limits on output tokens that a tight budget adds: the one that it tries first, one that few
+# replies reach, the least that it aims for, and the least that providers accept.
+_FIRST_CAP = 2048
 _GENEROUS_CAP = 16384
+_USEFUL_CAP = 256
+_SMALLEST_CAP = 16
 # The tokens for which a request in flight is at risk, whatever its limit. The second figure holds
 # once the server has billed past a limit, after which only the model's own maximum bounds a reply.
 _LONG_REPLY = 4096
 _UNLIMITED_REPLY = 128_000
-_USEFUL_CAP = 256
-_SMALLEST_CAP = 16
 _ROUNDING = 1e-12
 # The thinking budgets into which litellm turns an effort, for a Claude that takes no effort.
 _THINKING_OF_EFFORT = {
@@ -140,15 +142,20 @@ def reached_a_limit(reply: Reply, cap: int | None) -> bool:
 
 @dataclass
 class _Seen:
-    """What one model's replies have shown.
-
-    A server may add a prompt, ignore a limit, or report a cost above the list's (`markup`).
+    """What one model's replies and bills have shown, from which its next reservation is planned.
 
     Attributes:
-        confirmed: The bills in a row that stayed within their reservations.
+        confirmed: How many bills in a row have stayed within their reservations.
         at_risk: What a request in flight costs if its reply turns out long, whatever its limit.
-        price: What its bills have shown, where it was taken to be free. A router is listed so.
-        short_of: The first cap under which a reply was ended far short of it.
+        price: The price that its bills show, if it is listed as free, as a router is.
+        short_of: The first cap under which a reply was cut off though it was far shorter.
+        holds: The reservations that are not yet settled.
+        extra_input, extra_output: Tokens to reserve on top, since the server has billed for more
+            than a request allowed, as for a hidden prompt or for reasoning.
+        longest: The tokens of the longest reply so far.
+        long: The least tokens that count as a long reply.
+        cap: The limit to add next. It grows with each reply that it cuts off.
+        markup: The highest cost that the provider has reported, as a multiple of the list's.
     """
 
     answered: bool = False
@@ -161,7 +168,7 @@ class _Seen:
     extra_output: int = 0
     longest: int = 0
     long: int = _LONG_REPLY
-    cap: int = FIRST_CAP
+    cap: int = _FIRST_CAP
     markup: float = 1.0
 
 
@@ -197,6 +204,8 @@ def _thinking_budget(route: Route, params: Mapping[str, Any]) -> int:
 
 
 class Budget:
+    """Keeps what is spent, plus what is reserved for the attempts in flight, within `total` USD."""
+
     def __init__(self, total: float, concurrency: int) -> None:
         self.total, self._concurrency = total, concurrency
         self.spent = self._held = self._needed = 0.0
@@ -205,14 +214,14 @@ class Budget:
 
     @property
     def settled(self) -> bool:
-        """No attempt in flight can hand money back."""
+        """Whether no attempt is in flight, so that no reserved money can come back."""
         return not any(seen.holds for seen in self._seen.values())
 
     def awaits_bills(self, route: Route) -> bool:
         """Whether the model's next request must wait for those that it has in flight.
 
         A server may bill for more than a request allows, and short replies do not show that. So
-        there are only as many as bills have confirmed, and as could all be long and still be paid.
+        no more go at once than bills have confirmed, or than could be paid if all were long.
         """
         seen = self._seen[route]
         if not seen.holds:
@@ -222,7 +231,11 @@ class Budget:
         return is_tight or seen.holds >= seen.confirmed
 
     def is_cut_off(self, route: Route, reply: Reply, cap: int | None) -> bool:
-        """Whether to ask again. A limit is the server's own once a doubled cap has not moved it."""
+        """Whether the cap cut the reply off, so that it must be asked again with a higher one.
+
+        If replies still end far short of the cap once that has doubled, the server's own limit
+        ends them, and asking again would not help.
+        """
         if cap is None or not reached_a_limit(reply, cap):
             return False
         short_of = self._seen[route].short_of
@@ -250,20 +263,24 @@ class Budget:
             seen.at_risk = hold.price.most(hold.input_tokens, max(seen.long, 4 * seen.longest))
         if not hold.amount:
             seen.answered = True
-            if route.can.is_free or route.spec.price:  # a price of nothing in the list may be wrong
+            # The user's word that it is free is trusted. The list's word may be wrong.
+            if route.can.is_free or route.spec.price:
                 seen.confirmed = sys.maxsize
         elif self._held + hold.amount > self._room(route, hold, batch_of):
             return None
         return self._take(route, hold)
 
     def _room(self, route: Route, hold: Reservation, batch_of: int) -> float:
-        """A first batch under a tight cap gets a quarter: the cap may cut off every reply."""
+        """The money that reservations may take.
+
+        A first batch under a tight cap gets only a quarter, since the cap may cut off every reply.
+        """
         seen, left = self._seen[route], self.total - self.spent
         is_tight = hold.cap is not None and hold.cap < _GENEROUS_CAP
         return left / 4 if batch_of and is_tight and seen.holds and not seen.answered else left
 
     def adopt(self, route: Route, request: Request, cap: int | None) -> Reservation:
-        """Set aside the cost of a request that an earlier run put into a batch, free or not."""
+        """Set aside the cost of a request in an earlier run's batch, even if it does not fit."""
         price = required_price(route, request.params, batch=True)
         limit = cap or prices.most_output_tokens(route, request) or 0
         hold = Reservation(request.params, price, prices.most_input_tokens(request), limit, cap)
@@ -275,6 +292,7 @@ class Budget:
         return hold
 
     def _plan(self, route: Route, request: Request, batch_of: int) -> Reservation:
+        """What to reserve. A request with no limit gets a cap, unless the money is ample."""
         seen, params = self._seen[route], request.params
         price = seen.price or required_price(route, params, batch=bool(batch_of))
         price = price.times(seen.markup)
@@ -293,7 +311,7 @@ class Budget:
             return int((money - price.most(read, 0)) / rate) - seen.extra_output - 1
 
         thinking, affordable = _thinking_budget(route, params), tokens_for(left)
-        # A share of what is left, so that others can run and one lost attempt cannot take it all.
+        # It gets a share of what is left, so that others can run and no lost attempt takes it all.
         share = max(affordable // 4, 4 * seen.longest, thinking + _USEFUL_CAP)
         cap = min(thinking + seen.cap, share, affordable)
         if batch_of:  # asking again would take another day, so each gets its whole part at once
@@ -322,7 +340,7 @@ class Budget:
             written = max(hold.output_tokens, len(reply.text + reply.reasoning) // 4)
             if route.listed and not route.listed.get("supports_reasoning"):  # nothing is hidden
                 written = min(written, shown)
-        billing, seen = reply.billing, self._seen[route]
+        billing = reply.billing
         if reply.cost is not None and billing.keys() & {"cost", "cache_write_tokens"}:
             cost = reply.cost
         else:
@@ -331,6 +349,13 @@ class Budget:
         if reply.output_tokens is None and hold.added:
             cost = max(cost, hold.amount)
         self._settle(route, hold, cost)
+        self._learn(route, hold, reply, read, written, cost)
+
+    def _learn(
+        self, route: Route, hold: Reservation, reply: Reply, read: int, written: int, cost: float
+    ) -> None:
+        """Make the model's later reservations cover a bill like this one."""
+        seen = self._seen[route]
         is_within = cost - (hold.amount - hold.added) < _ROUNDING
         seen.confirmed = seen.confirmed + 1 if is_within else 0
         expected = hold.price.most(read, written)
@@ -362,6 +387,7 @@ class Budget:
         self._held = 0.0 if self.settled else self._held - hold.amount
 
     def refusal(self) -> str:
+        """Why the run stops, after `reserve` has refused a request with nothing in flight."""
         reason = Note(
             f"the budget of ${self.total:g} is spent: up to ${self.spent:.4f} is used, and the "
             f"next request could cost ${self._needed:.4f}. Raise ",

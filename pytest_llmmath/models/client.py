@@ -24,8 +24,8 @@ _BAD_REQUEST = (400, 406, 415, 422)
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """How to word requests to one model. None leaves a choice to the route, or to `Streaming`."""
+class _Dialect:
+    """How to word one model's requests. None leaves a choice to the route or to `_Streaming`."""
 
     api: str | None = None
     stream: bool | None = None
@@ -41,7 +41,7 @@ class Dialect:
         usage = {"stream_options": {"include_usage": True}} if self.stream_options else {}
         return replace(request, params={"stream": True, **usage, **request.params})
 
-    def after(self, fault: Fault, route: Route, streamed: bool, proven: bool) -> "Dialect":
+    def after(self, fault: Fault, route: Route, streamed: bool, proven: bool) -> "_Dialect":
         """The wording to try at once after a refusal, or the same if no other would help.
 
         `route` is the one that was taken. `proven` says that a stream has worked before.
@@ -65,15 +65,15 @@ class Dialect:
         return self
 
 
-class Streaming:
+class _Streaming:
     """Whether to stream, where neither the user nor the server has said.
 
     The first requests are streamed, so that none is lost, and paid for, behind an idle timeout.
     """
 
     def __init__(self) -> None:
-        self.proven = False
-        self._needed = False
+        self.proven = False  # a stream has worked
+        self._needed = False  # a whole reply was lost after the model had worked on it
         self._quick = self._broken = 0
 
     def is_worthwhile(self, request: Request) -> bool:
@@ -99,9 +99,9 @@ class ModelClient:
 
     def __init__(self, route: Route, options: BackendOptions, stream: str) -> None:
         self._route, self._options, self._must_stream = route, options, stream == "on"
-        self._dialect = Dialect(stream={"on": True, "off": False}.get(stream))
-        self._streaming = Streaming()
-        # By API, since a model may need another for its tool calls than for the rest.
+        self._dialect = _Dialect(stream={"on": True, "off": False}.get(stream))
+        self._streaming = _Streaming()
+        # There is one of each for every API, since a model's tool calls may need another API.
         self._routes = {route.api: route}
         self._opening: dict[str, asyncio.Task[Backend]] = {}
         self._opened: Backend | None = None
@@ -111,7 +111,7 @@ class ModelClient:
         return self._opened.capacity if self._opened else None
 
     async def open(self, api: str | None = None) -> Backend:
-        """The backend. Its import runs in a thread, so that other models' calls go on."""
+        """The backend for this API. It is made in a thread, so that other models' calls go on."""
         api = api or self._route.api
         if api not in self._opening:
             route = self._routes.setdefault(api, replace(self._route, api=api))
@@ -125,7 +125,7 @@ class ModelClient:
         """Make one attempt. Every failure is a `Fault`."""
         try:
             if request.probe:
-                worded = Dialect().worded(request, streamed=request.params.get("stream", False))
+                worded = _Dialect().worded(request, streamed=request.params.get("stream", False))
                 return await self._timed(await self.open(), worded)
             return await self._negotiated(request)
         except Fault:
@@ -198,7 +198,7 @@ def _too_long(backend: Backend, options: BackendOptions) -> Fault:
     if backend.time_limit != options.reply_timeout:  # a function, which is silent until it ends
         problem = Note(f"no reply within {options.timeout:g} s (raise ", Option("timeout"), ")")
         return Fault(Kind.TIMEOUT, problem, billed=True)
-    # Not a timeout, which is tried again: a model that writes without end would do so twice.
+    # It is not tried again as a timeout is, since a model that writes without end would again.
     problem = Note(
         f"the reply had not ended after {options.reply_timeout:g} s (raise ",
         Option("reply_timeout"),

@@ -40,7 +40,7 @@ class ModelQueue:
     account: Account
     requests: RateLimit
     tokens: RateLimit
-    waiting: list[tuple[int, int, "QueuedRequest"]] = field(default_factory=list)
+    waiting: list[tuple[int, int, "_Job"]] = field(default_factory=list)
     in_flight: int = 0
     is_pooled: bool = True
     is_optional: bool = False
@@ -57,13 +57,16 @@ class ModelQueue:
 
 
 @dataclass(eq=False, slots=True)
-class QueuedRequest:
+class _Job:
     """One request, through all its attempts.
 
     Attributes:
+        place: Its priority and its number of arrival, which it keeps through its retries.
         keep: Stores a reply under the request that it answers.
+        costly: The failures that were probably billed, of which fewer are allowed.
         while_loading: The failures that came from a server still loading. They use up no retry.
-        replies_before: The endpoint's count of replies at the first failure.
+        replies_before: The endpoint's count of replies at the first failure. If that has grown
+            since, the server works, and the fault lies with this request.
         crash: The first 500 that the user's own server gave for it.
     """
 
@@ -82,7 +85,10 @@ class QueuedRequest:
 
 
 class Dispatcher:
-    """A waiting request is an entry in a heap, so that a long queue slows nothing down."""
+    """Starts the attempts of all models, and decides what follows each failure.
+
+    A waiting request is an entry in a heap, and not a task, so a long queue slows nothing down.
+    """
 
     def __init__(
         self,
@@ -98,7 +104,7 @@ class Dispatcher:
         self._queues: dict[ModelQueue, None] = {}
         self._arrivals = count()
         self._in_flight: set[asyncio.Task[None]] = set()
-        self._resting: dict[QueuedRequest, asyncio.TimerHandle] = {}
+        self._resting: dict[_Job, asyncio.TimerHandle] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._due = False
@@ -117,7 +123,7 @@ class Dispatcher:
         """Queue a request. Cancelling the future withdraws it, unless it is in flight."""
         self._loop = asyncio.get_running_loop()
         self._queues[queue] = None
-        job = QueuedRequest(
+        job = _Job(
             queue, request, (priority, next(self._arrivals)), keep, self._loop.create_future()
         )
         self._enqueue(job)
@@ -131,7 +137,7 @@ class Dispatcher:
                 self._loop.call_soon_threadsafe(self._dispatch)
 
     def give_up_on(self, queue: ModelQueue, reason: str) -> None:
-        """No request to this model can succeed."""
+        """Stop the run, since no request to this model can succeed, or only an optional model."""
         if not queue.is_optional:
             self.stop(reason)
             return
@@ -155,14 +161,14 @@ class Dispatcher:
                 self.stop("the run was closed.")
             self._dispatch()
 
-    def _enqueue(self, job: QueuedRequest) -> None:
+    def _enqueue(self, job: _Job) -> None:
         if job.queue.stopped:
             _fail(job, RunStopped(job.queue.stopped))
         heapq.heappush(job.queue.waiting, (*job.place, job))
         self.dispatch_soon()
 
     def dispatch_soon(self) -> None:
-        # Not at once: all that arrives in this turn of the loop competes by priority.
+        # It waits for the loop's next turn, so that all that arrives now competes by priority.
         if not self._due:
             self._due = True
             asyncio.get_running_loop().call_soon(self._dispatch)
@@ -203,6 +209,7 @@ class Dispatcher:
         return None
 
     def _start(self, queue: ModelQueue) -> bool:
+        """Start the queue's first request, unless the budget cannot reserve for it."""
         job, hold = queue.waiting[0][-1], None
         if self.budget and not (hold := self.budget.reserve(queue.route, job.request)):
             if self.budget.settled:
@@ -230,7 +237,7 @@ class Dispatcher:
                 _fail(job, RunStopped(reason))
             queue.waiting.clear()
 
-    async def _attempt(self, job: QueuedRequest, hold: Reservation | None, tokens: int) -> None:
+    async def _attempt(self, job: _Job, hold: Reservation | None, tokens: int) -> None:
         queue = job.queue
         try:
             try:
@@ -248,7 +255,7 @@ class Dispatcher:
             queue.account.unconfirmed += not queue.route.can.is_free
             _fail(job, RunStopped(self.stopped or "the run was closed."))
             raise
-        except Exception as bug:  # raised in the asker, who would otherwise wait for ever
+        except Exception as bug:  # it goes to the asker, who would otherwise wait for ever
             self.stop(f"pytest-llmmath failed with {bug!r}.")
             _fail(job, bug)
         finally:
@@ -258,7 +265,7 @@ class Dispatcher:
             self._in_flight.discard(asyncio.current_task())
             self.dispatch_soon()
 
-    async def _call(self, job: QueuedRequest, hold: Reservation | None) -> Reply:
+    async def _call(self, job: _Job, hold: Reservation | None) -> Reply:
         request, call = job.request, job.queue.client.call
         if self.budget and hold and hold.amount:
             request = replace(request, affords=partial(self.budget.affords, hold))
@@ -281,7 +288,7 @@ class Dispatcher:
         hold.cap = None
         return await call(request)
 
-    def _answered(self, job: QueuedRequest, hold: Reservation | None, reply: Reply) -> None:
+    def _answered(self, job: _Job, hold: Reservation | None, reply: Reply) -> None:
         queue = job.queue
         if job.crash:
             reply = replace(reply, crash=job.crash)
@@ -297,7 +304,8 @@ class Dispatcher:
         elif not job.outcome.done():
             job.outcome.set_result(reply)
 
-    def _failed(self, job: QueuedRequest, hold: Reservation | None, fault: Fault) -> None:
+    def _failed(self, job: _Job, hold: Reservation | None, fault: Fault) -> None:
+        """Retry the request, fail it, or stop the run."""
         queue, loop = job.queue, asyncio.get_running_loop()
         if self.budget and hold:
             self.budget.release(queue.route, hold, billed=fault.billed, written=fault.written)
@@ -343,7 +351,7 @@ class Dispatcher:
         else:
             _fail(job, ProviderError(fault.sentence(name)))
 
-    def _is_last(self, job: QueuedRequest, fault: Fault, now: float) -> bool:
+    def _is_last(self, job: _Job, fault: Fault, now: float) -> bool:
         since = job.queue.endpoint.loading_since
         if fault.kind is Kind.LOADING and since is not None:
             return not self.retries or now - since > limits.LONGEST_LOADING
@@ -354,13 +362,13 @@ class Dispatcher:
             or job.costly >= self._most_costly
         )
 
-    def _wake(self, job: QueuedRequest) -> None:
+    def _wake(self, job: _Job) -> None:
         del self._resting[job]
         job.queue.endpoint.resting -= 1
         self._enqueue(job)
 
 
-def _reason_to_stop(job: QueuedRequest, fault: Fault, last: bool, now: float) -> str | None:
+def _reason_to_stop(job: _Job, fault: Fault, last: bool, now: float) -> str | None:
     """Why this failure shows that other requests would fail too, if it does."""
     endpoint = job.queue.endpoint
     if fault.kind is Kind.FATAL:
@@ -389,6 +397,6 @@ def _reason_to_stop(job: QueuedRequest, fault: Fault, last: bool, now: float) ->
     return None
 
 
-def _fail(job: QueuedRequest, error: Exception) -> None:
+def _fail(job: _Job, error: Exception) -> None:
     if not job.outcome.done():
         job.outcome.set_exception(error)

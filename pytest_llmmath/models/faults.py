@@ -18,6 +18,8 @@ from .secrets import redact
 
 
 class Kind(Enum):
+    """What a failure means. Those with an entry in `limits.LONGEST_BACKOFF` are retried."""
+
     FLAKY = auto()  # a 500, a dropped connection, a broken body
     UNAVAILABLE = auto()  # a server that is overloaded or restarting
     LOADING = auto()  # a server that is up, and still reads its model
@@ -28,7 +30,7 @@ class Kind(Enum):
     UNFIT = auto()  # this prompt is too long, or was filtered
     REFUSED = auto()  # for a reason that may or may not hold for other requests
     OUTGROWN = auto()  # a stream was ended, since the budget could not pay for more of it
-    FATAL = auto()
+    FATAL = auto()  # no request to this model can succeed
 
 
 WRITTEN = "tokens_written"
@@ -93,7 +95,7 @@ _UNFIT = {
     "string_above_max_length",
 }
 _BAD_PARAMETER = {"unknown_parameter", "unsupported_parameter", "unsupported_value"}
-# For an error in the body of a 200 response. The more specific codes come first.
+# The status that an error in the body of a 200 response stands for. Specific codes come first.
 _STATUS_OF_CODE = {
     "invalid_api_key": 401,
     "authentication_error": 401,
@@ -110,7 +112,7 @@ _STATUS_OF_CODE = {
     "UNAVAILABLE": 503,
     "invalid_request_error": 400,
 }
-# Anthropic, Gemini and vLLM give every 400 the same code. Only there does the wording decide.
+# Anthropic, Gemini and vLLM give every 400 the same code, so the message's words must decide.
 _UNFIT_WORDS = re.compile(
     r"context (length|window|size|limit)|too long|maximum model length|input token count"
     r"|content (filter|policy|management)|moderation|flagged",

@@ -94,7 +94,8 @@ class Gateway:
         self._checked: set[Route] = set()
         self._unfinished: set[Route] = set()  # the models for which a resumed run has work left
         self._batchers: dict[tuple[ModelQueue, str], Batcher] = {}
-        self._closed = self._cut_short = False
+        self._closed = False
+        self._cut_short = False  # a request got no reply because the run ended
         self._files_at_start = limits.open_files()
         self.sending = asyncio.Event()  # set by the first request that goes to a model
 
@@ -110,12 +111,13 @@ class Gateway:
 
     def stop(self, reason: str) -> None:
         """Make waiting and later asks raise `RunStopped`. Requests in flight finish."""
-        if self._dispatcher.in_flight:  # the caller may have had more to ask
+        # With requests still in flight, the caller may well have had more to ask.
+        if self._dispatcher.in_flight:
             self._unfinished.update(self._checked)
         self._dispatcher.stop(reason)
 
     def reuse_only(self, runs: Sequence[str] | None, since: float) -> None:
-        """Pass over the replies from before this time, and those of other than these `runs`."""
+        """Reuse only the replies that are no older than `since` and, if given, of these `runs`."""
         self._store.only_runs, self._store.not_before = runs, since
 
     def make_optional(self, spec: Model) -> None:
@@ -178,15 +180,6 @@ class Gateway:
         found, _ = self._find(route, request, sent, slot_of(route, sent))
         return found.reply if found and not self._store.is_outdated(route, found) else None
 
-    def _find(
-        self, route: Route, asked: Request, sent: Request, slot: Slot
-    ) -> tuple[Stored | None, bool]:
-        """The stored reply, and whether it was made with the seed that all samples once shared."""
-        found = self._store.find(route, slot, asked.asker)
-        if found or sent is asked:
-            return found, False
-        return self._store.find(route, slot_of(route, asked, slot.occurrence), asked.asker), True
-
     async def ask(self, spec: Model, request: Request, priority: int = 0) -> Reply:
         """Get a reply. Lower priority numbers go first.
 
@@ -219,19 +212,14 @@ class Gateway:
             request = with_own_seed(route, asked)
             slot = self._store.counted(slot_of(route, request))
             batcher = self._batcher(queue, request.params)
-            # What an interrupted run has in a batch is newer than any other reply.
+            # An interrupted run may have the request in a batch, whose reply will be the newest.
             is_pending = batcher is not None and batcher.is_pending(slot)
-            found = batcher and batcher.collected(slot)
+            found = batcher.collected(slot) if batcher else None
+            if not (found or is_pending):
+                found = self._reusable(queue, asked, request, slot)
             if found:
                 queue.account.reused(found)
                 return found.reply
-            found, shared_seed = self._find(route, asked, request, slot)
-            if found and not is_pending:
-                if not self._store.is_outdated(route, found):
-                    queue.account.reused(found)
-                    queue.account.shared_seed += shared_seed
-                    return found.reply
-                queue.account.passed_over += self.settings.cache != "only"
             if route not in self._checked:
                 self.check(route.spec, request.params)
         if self.settings.cache == "only":
@@ -246,6 +234,25 @@ class Gateway:
                 outcome = batcher.submit(slot, request, priority)
             return await outcome
         return await self._send(queue, request, priority, partial(self._keep, route, request, slot))
+
+    def _reusable(
+        self, queue: ModelQueue, asked: Request, sent: Request, slot: Slot
+    ) -> Stored | None:
+        found, has_shared_seed = self._find(queue.route, asked, sent, slot)
+        if found and self._store.is_outdated(queue.route, found):
+            queue.account.passed_over += self.settings.cache != "only"
+            return None
+        queue.account.shared_seed += found is not None and has_shared_seed
+        return found
+
+    def _find(
+        self, route: Route, asked: Request, sent: Request, slot: Slot
+    ) -> tuple[Stored | None, bool]:
+        """The stored reply, and whether it has the one seed that 0.1.0 gave to all samples."""
+        found = self._store.find(route, slot, asked.asker)
+        if found or sent is asked:
+            return found, False
+        return self._store.find(route, slot_of(route, asked, slot.occurrence), asked.asker), True
 
     async def _probe(self, queue: ModelQueue, request: Request, priority: int) -> Reply:
         check_can_be_probed(queue.route)
@@ -280,7 +287,7 @@ class Gateway:
             return None
         from .batches.batcher import Batcher
 
-        # A batch goes to one API, with one key.
+        # A batch goes to one API with one key, so requests that differ in those cannot share it.
         shared = ascii([route.api_for(params), *map(params.get, CLIENT_OPTIONS)])
         if (queue, shared) not in self._batchers:
             self._batchers[queue, shared] = Batcher(queue, params, self._store, self._dispatcher)
@@ -338,6 +345,7 @@ class Gateway:
         route, batch_size, settings = route_of(spec), batch_size_of(spec), self.settings
         # A model keeps its pace when a fixture moves it, or when each xdist worker makes its own.
         paces = self._paces.setdefault(spec.name, (RateLimit(spec.rpm), RateLimit(spec.tpm)))
+        # Models at one address share its health. A batch function has only its batch to fill.
         endpoint = Endpoint(batch_size or settings.concurrency)
         if not batch_size:
             endpoint = self._endpoints.setdefault((route.provider, route.address), endpoint)
@@ -354,12 +362,13 @@ class Gateway:
 
 
 def _check_params(spec: Model, params: Mapping[str, Any]) -> None:
-    remember_params(spec, params)  # first, so that no message can show them
+    # Credentials are learned first, so that no message about the parameters can show one.
+    remember_params(spec, params)
     check_params(params)
 
 
 def with_own_seed(route: Route, request: Request) -> Request:
-    """`request` as it is sent: itself for the first sample, and where the user set no seed."""
+    """`request` with a seed of its sample's own. The first sample keeps the user's seed."""
     is_first = set(request.sample.split("/")) == {"0"}
     if is_first or route.can.seeds_samples:
         return request

@@ -14,8 +14,8 @@ from . import params as parameters
 from .chat import Reply, Request
 from .routes import Route
 
-TYPICAL_REPLY_TOKENS = 300
-TYPICAL_REASONING_TOKENS = 2000
+_TYPICAL_REPLY_TOKENS = 300
+_TYPICAL_REASONING_TOKENS = 2000
 # A limit this high is set for a model that thinks, whatever its name.
 _LIMIT_FOR_THINKING = 8192
 _THINKING_NAME = re.compile(r"think|reason|qwq|magistral|gpt-oss|\br1\b", re.IGNORECASE)
@@ -27,7 +27,7 @@ _TOOL_TOKENS = 600
 _SHORTEST_CACHED_PROMPT = 512
 _LONG_PROMPT_RATE = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 _REGIONAL_HOST = re.compile(r"https://(\w+)\.api\.openai\.com\b")
-# From the providers' words to those of litellm's list.
+# These two translate the providers' words into those of litellm's list.
 _TIER_NAMES = {"fast": "priority", "batch": "batches"}
 _CACHE_LIFETIMES = {"1h": "_above_1hr", "12h": "_above_12hr"}
 _PREMIUM_TIERS = ("priority", "ultrafast")
@@ -59,7 +59,7 @@ class Rates:
 
 @dataclass(frozen=True)
 class Price:
-    """A model's rates, in order of prompt length."""
+    """A model's rates. Some providers charge more for a long prompt, so they come in steps."""
 
     steps: tuple[Rates, ...]
 
@@ -187,6 +187,7 @@ def reasoned(reply: Reply) -> int | None:
 
 @lru_cache(maxsize=256)
 def _price(route: Route, service: _Service) -> Price | None:
+    """The list gives steps either as ``tiered_pricing`` or as ``*_above_200k_tokens`` fields."""
     if route.can.is_free:
         return Price((Rates(0.0, 0.0, 0.0, 0.0, 0.0),))
     if given := route.spec.price:
@@ -275,7 +276,7 @@ def _may_think(route: Route, params: Mapping[str, Any]) -> bool:
 def likely_tokens(route: Route, request: Request) -> tuple[int, int]:
     """A guess at the input and output tokens."""
     typical = (
-        TYPICAL_REASONING_TOKENS if _may_think(route, request.params) else TYPICAL_REPLY_TOKENS
+        _TYPICAL_REASONING_TOKENS if _may_think(route, request.params) else _TYPICAL_REPLY_TOKENS
     )
     written = min(typical, parameters.token_limit(request.params) or typical)
     return math.ceil(_prompt_bytes(request) / _BYTES_PER_TOKEN), written

@@ -192,7 +192,7 @@ def resolve(spec: Model) -> Route:
 
 
 def remember_params(spec: Model, params: Mapping[str, Any]) -> None:
-    """Learn the credentials among a model's parameters. Its own names are never one."""
+    """Learn the credentials among a model's parameters. Its own names are never taken for one."""
     secrets.remember_params(params, f"{spec.name} {spec.model} {spec.identity or ''}")
 
 
@@ -214,6 +214,7 @@ def _api_in_url(url: str | None) -> str | None:
 
 
 def _split(spec: Model) -> tuple[str | None, str]:
+    """The provider, and the name that the provider knows."""
     prefix, slash, rest = spec.model.partition("/")
     own_server = spec.api_base or _base_from_environment(spec, "openai")
     if slash and prefix in _providers():
@@ -245,6 +246,7 @@ def _base_from_environment(spec: Model, provider: str | None) -> str | None:
 
 
 def _address(spec: Model, url: str) -> str:
+    """The URL without its credentials and its API's path. The credentials are remembered."""
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -265,12 +267,12 @@ def _address(spec: Model, url: str) -> str:
 
 
 def without_api_path(path: str) -> str:
-    """People also give the whole URL of an API as their endpoint."""
+    """The path without ``/chat/completions`` or the like, which people also give as endpoint."""
     return _API_PATH.sub("", path, count=1)
 
 
 def is_loopback(host: str) -> bool:
-    """Such a host means this machine, so it is never reached through a proxy."""
+    """Whether the host is this machine, which is never reached through a proxy."""
     return host in ("localhost", "127.0.0.1", "::1")
 
 

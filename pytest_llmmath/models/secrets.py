@@ -12,7 +12,7 @@ from ..notes import Note
 
 MASK = "[redacted]"
 
-# Not `max_tokens`, `eos_token` or `prompt_cache_key`, which are ordinary parameters.
+# How the names of credentials end. `max_tokens`, `eos_token` and `prompt_cache_key` must not match.
 _SUFFIX = (
     "api[-_]?key|(?:access|secret|subscription)[-_]key(?:_id)?|secret|password|credentials?"
     "|authorization|cookie|(?:access|ad|api|auth|bearer|hf|session)[-_]token"
@@ -34,12 +34,12 @@ _TYPED_ENVELOPE = re.compile(
 _QUERY = re.compile(r"(://[^\s?'\"]{1,2000}\?)([^\s#'\")]+)")
 _QUERY_VALUE = re.compile(r"(^|&)(?!api-version=)([^=&]*=)[^&]*")
 
-# Longest first, so that a key which contains another is hidden whole. Replaced, never changed in
-# place, because any thread may be reading it.
+# The known keys stand longest first, so that one which contains another is hidden whole. The tuple
+# is replaced and never changed, because any thread may be reading it.
 _known: tuple[str, ...] = ()
 
 
-def is_credential(name: str) -> bool:
+def _is_credential(name: str) -> bool:
     """Whether a parameter, header or query field of this name holds a credential."""
     return bool(_CREDENTIAL.fullmatch(name))
 
@@ -84,7 +84,7 @@ def remember_params(params: Mapping[str, Any], public: str = "") -> None:
                         remember(part)
         if isinstance(value, Mapping):
             remember_params(value, public)
-        elif is_credential(str(name)):
+        elif _is_credential(str(name)):
             remember(str(value).removeprefix("Bearer "))
 
 
@@ -98,13 +98,13 @@ def without_credentials(params: Mapping[str, Any]) -> dict[str, Any]:
         if name in ("extra_headers", "extra_query", "extra_body") and isinstance(value, Mapping):
             if rest := without_credentials(value):
                 kept[name] = rest
-        elif not is_credential(str(name)):
+        elif not _is_credential(str(name)):
             kept[name] = value
     return kept
 
 
 def hide_known(text: str) -> str:
-    """Hide the keys that this process knows, and change nothing else. For a model's replies."""
+    """Hide the keys that this process knows. Nothing else changes, so it suits a reply."""
     _remember_environment_once()
     for secret in _known:
         if secret in text:
@@ -134,7 +134,7 @@ def without_header_values(params: Mapping[str, Any]) -> Mapping[str, Any]:
 def _is_secret(name: str) -> bool:
     """The name may be dotted, as in ``extra_headers.X-Key``."""
     *outer, last = name.split(".")
-    return is_credential(last) or any(part in _ENVELOPES for part in outer)
+    return _is_credential(last) or any(part in _ENVELOPES for part in outer)
 
 
 def redact_values(value: Any) -> Any:

@@ -21,8 +21,10 @@ from .database import Database, StoreError
 from .routes import Route
 
 _REPLY_FIELDS = [field.name for field in fields(Reply) if field.name != "reused"]
+# These fields are stored only if they hold something.
 _IF_ANY = ("logprobs", "billing", "continuation", "crash", "fingerprint")
-# A state or an asker that is unknown, as in an old row, matches every other.
+# A reply is reused in the same state of a test, and by the same test or the same code (see
+# `Request`). A state or an asker that is unknown, as in an old row, matches every other.
 _SAME_STATE = """coalesce(json_extract(request, '$.state') = {state}, 1) AND coalesce(
     json_extract(request, '$.asker[0]') = {test} OR json_extract(request, '$.asker[1]') = {code}, 1
 )"""
@@ -32,6 +34,7 @@ NEWEST_RUN = (
 _NEWEST_OF_RUNS = NEWEST_RUN.replace(
     "ORDER BY", "AND (:runs IS NULL OR run IN (SELECT value FROM json_each(:runs))) ORDER BY"
 )
+# Of the newest run's replies, the one with the same occurrence is preferred, and else the last.
 _FIND = f"""
     SELECT CAST(reply AS BLOB), checksum, run, stored FROM replies
     WHERE key = :key AND {_SAME_STATE} AND run = ({_NEWEST_OF_RUNS})
@@ -110,7 +113,7 @@ class Store:
         self.not_before = 0.0
         self.only_runs: Sequence[str] | None = None
         self._asked: Counter[int] = Counter()
-        self._marks: dict[tuple[str, str], float | None] = {}
+        self._marks: dict[tuple[str, str], float | None] = {}  # when a fresh run began
         self._told: set[tuple[str, str]] = set()
         self._unsaved: list[tuple[Any, ...]] = []
 
@@ -221,7 +224,8 @@ class Store:
             rows = database.execute(query, names).fetchall()
         return float(rows[0][0]) if rows else None
 
-    def close(self, unfinished: Collection[Route] = ()) -> None:
+    def close(self, unfinished: Collection[Route]) -> None:
+        """Save what could not be saved before, and unmark every model but the `unfinished`."""
         cut_short = set(map(names_of, unfinished))
         # The run has already been stopped with the cause. A mark that stays behind can cost calls
         # later, but never a reply or a wrong score.

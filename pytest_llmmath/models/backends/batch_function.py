@@ -22,7 +22,7 @@ from ..routes import Capabilities, Route
 from . import BackendOptions
 from .function import FunctionBackend, as_reply, crashed, imported, prompt_of
 
-DEFAULT_SIZE = 1024
+_DEFAULT_SIZE = 1024
 # A batch that is not full waits until no request has come for a hundredth of the last one's time,
 # within these bounds in seconds. Requests come one by one as earlier replies are graded.
 _QUIET = (0.02, 1.0)
@@ -53,7 +53,7 @@ class BatchFunctionBackend(FunctionBackend):
 
     @classmethod
     def batch_size(cls, spec: Model) -> int:
-        return spec.batch_size or DEFAULT_SIZE
+        return spec.batch_size or _DEFAULT_SIZE
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
         assert route.spec.batch_function is not None

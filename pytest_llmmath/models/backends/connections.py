@@ -25,9 +25,10 @@ _IDLE = 4.0
 
 
 class Connections:
-    """A connection carries one stream at most, since llama.cpp closes it then without saying so.
+    """Keeps connections alive between whole replies, but uses each for only one stream.
 
-    A request that is lost on a stale connection cannot be told from one that was billed.
+    llama.cpp closes a connection after a stream without saying so, and a request that is lost on a
+    stale connection cannot be told from one that was billed.
     """
 
     def __init__(self, route: Route, silence: float) -> None:

@@ -23,9 +23,9 @@ from .ledger import Batch, Ledger, Member
 
 # A round is taken to be whole once no request has come for this long.
 QUIET_SECONDS = 1.0
-# After a call fails. A provider may still be making the batch whose confirmation was lost.
+# The pause after a failed call. The provider may still be making a batch that it did not confirm.
 FIRST_PAUSE = 5.0
-LONGEST_PAUSE = 60.0
+_LONGEST_PAUSE = 60.0
 _FINAL = (Kind.FATAL, Kind.REFUSED, Kind.UNFIT)
 
 
@@ -60,7 +60,7 @@ def _batch_api(route: Route, params: Mapping[str, Any]) -> BatchAPI:
 
 
 class Batcher:
-    """Stands where the dispatcher does. A method with several calls goes round by round.
+    """Takes the dispatcher's place for one model. A method's later calls go into later batches.
 
     Args:
         params: The first request's. Those that belong to the client hold for all its batches.
@@ -74,6 +74,7 @@ class Batcher:
         self._store, self._ledger = store, Ledger(store, queue.route)
         self._dispatcher, self._budget = dispatcher, dispatcher.budget
         self._status = ""
+        # Where each request stands that earlier runs submitted and this one has not yet asked.
         self._earlier = {
             member.slot: (batch, number)
             for batch in self._ledger.load()
@@ -82,13 +83,13 @@ class Batcher:
         }
         self._waiting: list[_BatchedRequest] = []
         self._watched: dict[Batch, _OpenBatch] = {}
-        self._asked: dict[Batch, set[int]] = {}
+        self._asked: dict[Batch, set[int]] = {}  # what `finish` takes off the record
         self._api: BatchAPI | None = None
         self._task: asyncio.Task[None] | None = None
         self._sending = asyncio.Lock()
         self._arrivals = self._failures = self._refusals = 0
         self._paused_until = 0.0
-        self._queue_limit: int | None = None
+        self._queue_limit: int | None = None  # a batch's size, once the provider's queue was full
 
     @property
     def _stopped(self) -> str | None:
@@ -184,7 +185,7 @@ class Batcher:
                 if fault.kind not in _FINAL and self._watched:
                     problem += " The same command picks up what was submitted."
                 raise RunStopped(problem) from None
-            pause = fault.retry_after or min(FIRST_PAUSE * self._failures, LONGEST_PAUSE)
+            pause = fault.retry_after or min(FIRST_PAUSE * self._failures, _LONGEST_PAUSE)
             self._paused_until = time.monotonic() + pause
             self._notify(f"{fault}; trying again in {pause:,.0f} s")
 
@@ -258,7 +259,7 @@ class Batcher:
             self._refusals, self._queue_limit = 0, self._queue_limit and 2 * self._queue_limit
             return self._collect(batch, results)
         now = time.monotonic()
-        watch.due = now + min((now - watch.since) / 10, LONGEST_PAUSE)
+        watch.due = now + min((now - watch.since) / 10, _LONGEST_PAUSE)
         return None
 
     def _make_room(self, batch: Batch) -> None:
@@ -270,7 +271,7 @@ class Batcher:
             raise Fault(Kind.FATAL, f"{problem}. Wait for your other batches to end")
         has_waited = self._queue_limit is not None and not self._watched
         self._queue_limit = max(1, batch.size // 2) if has_waited else batch.size
-        pause = min(FIRST_PAUSE * self._refusals, LONGEST_PAUSE)
+        pause = min(FIRST_PAUSE * self._refusals, _LONGEST_PAUSE)
         self._paused_until = time.monotonic() + pause
         self._notify(f"{problem}; trying {self._queue_limit:,} at a time in {pause:,.0f} s")
 

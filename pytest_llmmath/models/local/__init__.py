@@ -14,7 +14,7 @@ from ...errors import InputError, require
 from ..hub import damaged, read_json
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-DEFAULT_MAX_TOKENS = 512
+_DEFAULT_MAX_TOKENS = 512
 MOST_ROWS = 16
 """The most requests that share a batch."""
 _FAMILY = ("llama", "mistral", "qwen2")
@@ -89,7 +89,7 @@ def read_params(params: Mapping[str, Any]) -> SamplingParams:
     limits = [given[key] for key in ("max_tokens", "max_completion_tokens") if key in given]
     stop = given.get("stop", ())
     return SamplingParams(
-        max_tokens=min(limits, default=DEFAULT_MAX_TOKENS),
+        max_tokens=min(limits, default=_DEFAULT_MAX_TOKENS),
         temperature=given.get("temperature", 1.0 if "top_p" in given or "top_k" in given else 0.0),
         top_p=given.get("top_p", 1.0),
         top_k=given.get("top_k"),

@@ -24,7 +24,7 @@ from .runtime import Floats, open_session
 
 _CACHE_BYTES = 2 * 2**30
 _CHUNK = 256
-GRAPH_VERSION = 1
+_GRAPH_VERSION = 1
 """Raise this with any change to what `graph` writes."""
 
 _PROBE = "probe.onnx"
@@ -159,7 +159,7 @@ def _exact() -> bool:
 def load_graph(folder: Path, shape: Architecture, *, exact: bool, notify: Notify) -> Any:
     """A session for the model in `folder`. Its graph replaces any of the folder's older ones."""
     source = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
-    home = cache_directory() / "graphs" / f"{source}-{'fp32' if exact else 'int8'}-{GRAPH_VERSION}"
+    home = cache_directory() / "graphs" / f"{source}-{'fp32' if exact else 'int8'}-{_GRAPH_VERSION}"
     path = home / _fingerprint(folder) / "model.onnx"
     try:
         home.parent.mkdir(parents=True, exist_ok=True)

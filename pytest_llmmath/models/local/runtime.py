@@ -15,7 +15,7 @@ from ..hub import damaged
 Floats = NDArray[np.float32]
 
 
-def thread_count() -> int:
+def _thread_count() -> int:
     """``LLMMATH_THREADS``, or the cores that this process may use, up to 8."""
     if chosen := os.environ.get("LLMMATH_THREADS"):
         if not chosen.isdecimal() or int(chosen) < 1:
@@ -27,7 +27,7 @@ def thread_count() -> int:
 
 def open_session(path: Path, *, avoid_overflow: bool = False) -> Any:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = _thread_count()
     options.log_severity_level = 4  # whatever fails is raised too
     # Spinning threads gain little on an idle machine and starve everything on a busy one.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -19,9 +19,10 @@ from .streams import Stream
 
 CONNECT_SECONDS = 5.0
 _ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
+# These parameters go into the headers or the URL, and not into the body.
 CLIENT_OPTIONS = ("api_key", "extra_headers", "extra_query")
 _CONVERSATION = ("model", "messages", "prompt", "input")
-# Its request has no such fields, and it reads past them without an error.
+# Under OpenAI's protocol Ollama has no such fields, and reads past them without an error.
 _IGNORED_BY_OLLAMA = {
     *("top_k", "min_p", "typical_p", "max_completion_tokens", "num_predict", "num_ctx", "options"),
     *("repeat_penalty", "repetition_penalty", "logit_bias", "chat_template_kwargs", "think"),

@@ -24,7 +24,7 @@ _FINISH_REASONS = {
         ("abort", "server_interrupted", "insufficient_system_resource", "network_error"), "error"
     ),
 }
-LOWEST_LOGPROB = -9999.0
+_LOWEST_LOGPROB = -9999.0
 
 
 def finish_reason(word: object) -> str:
@@ -96,8 +96,8 @@ def _logprob(entry: Mapping[str, Any]) -> dict[str, Any]:
 def _token(entry: Mapping[str, Any]) -> dict[str, Any]:
     token, logprob = str(entry["token"]), entry["logprob"]
     # JSON has no minus infinity, so servers write null for it, or a floor of their own.
-    is_number = logprob is not None and logprob > LOWEST_LOGPROB
-    kept = {"token": token, "logprob": float(logprob) if is_number else LOWEST_LOGPROB}
+    is_number = logprob is not None and logprob > _LOWEST_LOGPROB
+    kept = {"token": token, "logprob": float(logprob) if is_number else _LOWEST_LOGPROB}
     if entry.get("bytes") and entry["bytes"] != list(token.encode(errors="replace")):
         kept["bytes"] = entry["bytes"]
     return kept
