@@ -20,7 +20,6 @@ from ..records import Result
 from ..text import counted, one_line
 from .attempts import Send, attempt, foreseen, never_asks, ungraded
 from .config import RunConfig
-from .dry_run import first_request
 from .recorder import Recorder
 from .session import Session
 from .tasks import Setup, Task
@@ -275,6 +274,8 @@ class Scheduler:
 
     async def _rehearse(self, task: Task) -> None:
         """Go through the method's steps, but not the grader's, which may call a model too."""
+        from .dry_run import first_request
+
         setup, method = task.setup, task.setup.method
         forecast = await self.recorder.forecast(task.order) if self._config.baseline else None
         if never_asks(method):

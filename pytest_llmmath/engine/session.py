@@ -17,10 +17,10 @@ from ..models.gateway import Gateway, GatewaySettings
 from ..models.model import Model
 from ..records import INTERRUPTED, Result, Usage
 from .config import RunConfig
-from .dry_run import DryRun
 from .progress import Progress
 
 if TYPE_CHECKING:
+    from .dry_run import DryRun
     from .judging import Judging
 
 T = TypeVar("T")
@@ -53,7 +53,11 @@ class Session:
         given = {name: value for name, value in given.items() if value is not None}
         notify = notify or self.progress.notify
         self.gateway: Gateway = Gateway(GatewaySettings(run_id=self.id, notify=notify, **given))
-        self.dry_run = DryRun(self.gateway) if config.dry_run else None
+        self.dry_run: DryRun | None = None
+        if config.dry_run:
+            from . import dry_run
+
+            self.dry_run = dry_run.DryRun(self.gateway)
         self.judging: Judging | None = None
         if config.judge:
             from . import judging
