@@ -128,8 +128,6 @@ def history(runs: Sequence[RunFile], *, alpha: float = 0.05, order: Order | None
     """
     if not 0 < alpha <= 0.5:
         raise InputError(f"alpha cannot be {alpha:g}. Give a chance above 0 and up to 0.5.")
-    if order not in (None, *ORDERS):
-        raise InputError(f"order cannot be {order!r}. Give one of {', '.join(ORDERS)}.")
     runs, notes = _comparable(runs)
     series = [
         (f"{label}, {model}" if model else label, each)

@@ -123,7 +123,8 @@ def _ways_to_divide(
     are_kin = len({family_parts(family)[0] for family in families}) == 1
 
     def subject(result: Result) -> str:
-        own = str(result.tags.get(tags[result.family], "")) if tags[result.family] else ""
+        value = result.tags.get(tags[result.family])
+        own = "" if value is None else str(value)
         if by_benchmark and not own:
             return ""  # the benchmark has its line among the wholes
         is_enough = own and are_kin

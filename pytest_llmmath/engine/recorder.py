@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, fields, replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import InputError, LLMMathError, RunStopped
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_CONNECTING_SECONDS = 0.03
 _SLOW = Note(
     "A test that calls `llm` waits for a batch at each call. Run it without ", Option("batch"), "."
 )
@@ -63,7 +61,6 @@ class Recorder:
         self._expected: dict[int, int] = {}  # the attempts of the cells whose rule chooses them
         self._stopped_early = False
         self._others: list[Selected] = []
-        self._loading: asyncio.Task[None] | None = None
         self._missed: set[int | None] = set()
         self._checked: list[tuple[Model, dict[str, Any]]] = []
         self._tests: dict[tuple[str, str], str] = {}
@@ -83,15 +80,8 @@ class Recorder:
         if not self.has_begun:  # every worker sends its own copy
             self._began, self._others = time.monotonic(), list(others)
             self._accept(plan)
-            self._loading = asyncio.create_task(self._load_tabulate())
         if self.refused:
             raise RunStopped(self.session.stopped)
-
-    async def _load_tabulate(self) -> None:
-        """In the idle time between the first requests and their replies."""
-        await self.session.gateway.sending.wait()
-        await asyncio.sleep(_CONNECTING_SECONDS)
-        await asyncio.to_thread(import_module, "tabulate")  # for the summary
 
     async def admit(self, planned: Planned) -> None:
         """The same for one test, whose model or problems were not known at the beginning."""
@@ -244,8 +234,6 @@ class Recorder:
     def finish(self, *, cut_short: bool = False) -> Run:
         """The run with its last line, once closed. `cut_short` says that some tests did not run."""
         stopped = self.session.stopped
-        if self._loading and not self._loading.done():
-            self._loading.get_loop().call_soon_threadsafe(self._loading.cancel)
         self._log.close()
         self._log.header.selected = self._selected()
         run = self._log.run(with_unstarted=stopped is not None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
 from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
@@ -194,11 +193,9 @@ def length_sections(
         for benchmark, sides in benchmarks.items()
         if (lengths := by_length(sides))
     ]
-    if folded or len(sections) > 1:
-        hints = chain(["-v shows the accuracy by the length of thinking."], repeat(""))
-        return [
-            replace(s, folded=True, hint=hint) for s, hint in zip(sections, hints, strict=False)
-        ]
+    if sections and (folded or len(sections) > 1):
+        sections = [replace(section, folded=True) for section in sections]
+        sections[0] = replace(sections[0], hint="-v shows the accuracy by the length of thinking.")
     return sections
 
 

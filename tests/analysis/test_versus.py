@@ -168,3 +168,16 @@ def test_equal_models_rarely_get_a_star_among_many_subjects():
         return any(any(part.clear) for part in versus(both).parts)
 
     assert sum(has_star() for _ in range(40)) <= 4
+
+
+def test_a_problem_without_a_subject_is_in_no_row_of_subjects(shown):
+    def results(model):
+        blank = cell("11", first=500, model=model, tags={"subject": None})
+        return by_subject(model, {}, algebra="10", geometry="01") + blank
+
+    assert "None" not in shown(run(results("a"), results("b")))
+
+
+def test_a_prompt_that_ends_in_a_full_stop_gets_no_second_one(shown):
+    prompts = [cell("10", axes={"system": text}) for text in ("Be brief.", "Check it.")]
+    assert "A is system=Be brief. B is system=Check it.\n" in shown(run(*prompts))

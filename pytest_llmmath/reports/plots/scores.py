@@ -36,7 +36,7 @@ _MOST_TICKS = 12
 
 
 @dataclass(frozen=True)
-class Grid:
+class ScoreMatrix:
     """Scores by row and column. A pair that was not asked has no entry."""
 
     model: str
@@ -55,7 +55,7 @@ def _setup_of(result: Result) -> str:
     return " + ".join(unusual(setting_of(result), result.context, result.method)) or "default"
 
 
-def grids_of(results: Sequence[Result]) -> list[Grid]:
+def grids_of(results: Sequence[Result]) -> list[ScoreMatrix]:
     """One model's maps. Families that were asked in other ways get a map of their own."""
     blocks: list[tuple[set[str], dict[tuple[str, str], Score]]] = []
     for name, rows in sorted(_columns(rows_of(results)), key=lambda column: -len(column[1])):
@@ -79,17 +79,19 @@ def _columns(rows: Sequence[ScoreRow]) -> Iterator[tuple[str, list[ScoreRow]]]:
             yield from ((own[0].section, own) for own in grouped(same, lambda row: row.section))
 
 
-def _grid(scores: dict[tuple[str, str], Score]) -> Grid:
+def _grid(scores: dict[tuple[str, str], Score]) -> ScoreMatrix:
     setups, families = (list(dict.fromkeys(names)) for names in zip(*scores, strict=True))
     firsts = [score.results[0] for score in scores.values()]
     model = firsts[0].model
     if len(families) > max(len(setups), 4):  # a page has more room downwards
-        return Grid(model, "family", families, setups, {k[::-1]: s for k, s in scores.items()})
+        return ScoreMatrix(
+            model, "family", families, setups, {k[::-1]: s for k, s in scores.items()}
+        )
     corner = "context" if all(first.method == "direct" for first in firsts) else "method"
-    return Grid(model, "setting" if firsts[0].axes else corner, setups, families, scores)
+    return ScoreMatrix(model, "setting" if firsts[0].axes else corner, setups, families, scores)
 
 
-def heat_map(grid: Grid) -> Plot:
+def heat_map(grid: ScoreMatrix) -> Plot:
     """The page shows a grid as a table. This is the same for a file."""
 
     def draw(axes: "Axes") -> None:
