@@ -19,10 +19,16 @@ class LLMMathError(Exception):
     """Something that the user can fix. The message names the cause and the fix.
 
     The message is given in parts, as for a `Note`: text, `Option`s, and other notes or errors.
+
+    Attributes:
+        rejection: The cause alone, if it is that the model does not take a request's parameter.
     """
 
-    def __init__(self, *parts: object) -> None:
+    rejection = ""
+
+    def __init__(self, *parts: object, rejection: str = "") -> None:
         super().__init__(Note(*parts))
+        self.rejection = rejection
 
 
 class InputError(LLMMathError, ValueError):

@@ -131,6 +131,13 @@ def test_an_endpoint_without_log_probabilities_is_refused_after_one_call(llmmath
     assert not Path("new.json").exists()
 
 
+def test_only_a_parameter_of_the_users_own_is_theirs_to_remove(llmmath):
+    for name, advice in (("temperature", "needs greedy replies"), ("top_p", "Remove or change")):
+        refusal = Fault(400, f"Unsupported parameter: '{name}'", "unsupported_parameter", name)
+        printed = llmmath("record -o ref.json --param top_p=1", 2, lambda body, r=refusal: r)
+        assert (advice in printed, "Remove" in printed) == (True, name == "top_p")
+
+
 def test_a_providers_fault_is_no_verdict_and_names_the_commands_own_flags(llmmath):
     llmmath("record -o ref.json")
     printed = llmmath("check ref.json", 2, lambda body: UNKNOWN_MODEL)

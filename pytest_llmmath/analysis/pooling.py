@@ -69,7 +69,10 @@ class Pooled:
 
     @property
     def whole(self) -> RunFile:
-        return RunFile(self.runs[0].header, self.measured, self.findings)
+        """As one run, which counts as imported if any of them is."""
+        logs = (run.header.imported for run in self.runs if run.header.imported is not None)
+        header = replace(self.runs[0].header, imported=next(logs, None))
+        return RunFile(header, self.measured, self.findings)
 
     def found(self, kind: str) -> list[dict[str, Any]]:
         return self.whole.found(kind)

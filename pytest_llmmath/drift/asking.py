@@ -148,7 +148,7 @@ class _Asker:
         try:
             reply = await self._subject.ask(request)
         except LLMMathError as error:
-            raise _explained(error) from None
+            raise _explained(error, self._subject.name) from None
         if reply.crash:
             raise InputError(f"{self._subject.name} crashed ({reply.crash}). Mend that first.")
         if (reply.text or reply.reasoning).strip() and not reply.logprobs:
@@ -205,12 +205,12 @@ def _without(params: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
     return kept
 
 
-def _explained(error: LLMMathError) -> LLMMathError:
+def _explained(error: LLMMathError, model: str) -> LLMMathError:
     """The usual advice is to remove a rejected parameter, but these are not the user's."""
-    cause = str(error).partition(" Remove ")[0]
-    if "logprobs" in cause.lower().replace(" ", ""):
+    cause = f"{model}: {error.rejection}" if error.rejection else str(error)
+    if "logprobs" in cause.lower().replace(" ", ""):  # as the provider may spell it
         return InputError(f"{cause} {_NEEDED}")
-    if "parameter temperature" in cause:
+    if "temperature" in error.rejection:
         return InputError(f"{cause} The drift check needs greedy replies, at temperature 0.")
     return error
 

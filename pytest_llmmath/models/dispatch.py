@@ -340,7 +340,7 @@ class Dispatcher:
         last = self._is_last(job, fault, loop.time())
         if reason := _reason_to_stop(job, fault, last, loop.time()):
             self.give_up_on(queue, Note(f"{name}: ", reason))
-            _fail(job, RunStopped(queue.stopped or self.stopped))
+            _fail(job, RunStopped(queue.stopped or self.stopped, rejection=fault.rejection))
         elif not last:
             queue.endpoint.resting += 1
             delay = limits.backoff(fault.kind, job.failures)

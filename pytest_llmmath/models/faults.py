@@ -51,6 +51,7 @@ class Fault(Exception):
         about: ``stream`` or ``stream_options``, if the refusal is about that.
         over_limit: The request asked for more tokens than the model's context or output allows.
         rejected_limit: The provider's words, if it rejected the limit on output tokens.
+        rejection: As for `LLMMathError`.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class Fault(Exception):
         self.kind, self.billed, self.costly, self.retry_after = kind, billed, costly, retry_after
         self.written = written
         self.status, self.over_limit, self.is_crash = 0, False, False
-        self.said = self.wants = self.about = self.rejected_limit = ""
+        self.said = self.wants = self.about = self.rejected_limit = self.rejection = ""
 
     def sentence(self, model: str) -> Note:
         return Note(f"{model}: ", self, "" if str(self).endswith(".") else ".")
@@ -270,15 +271,11 @@ def _transient_kind(status: int, message: str) -> Kind:
 
 
 def rejected_parameter(name: str, said: str) -> Fault:
-    return Fault(
-        Kind.FATAL,
-        Note(
-            f"{f'the parameter {name}' if name else 'a parameter'} was rejected ({said}). "
-            "Remove or change it where it is set: ",
-            Option("param"),
-            ", the mark's params, or llmmath_models.",
-        ),
-    )
+    cause = f"{f'the parameter {name}' if name else 'a parameter'} was rejected ({said})."
+    places = Option("param"), ", the mark's params, or llmmath_models."
+    fault = Fault(Kind.FATAL, Note(cause, " Remove or change it where it is set: ", *places))
+    fault.rejection = one_line(redact(cause), 600)
+    return fault
 
 
 def _error_in(body: Any) -> Mapping[str, Any]:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from pytest_llmmath.analysis import pool
+from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.records import Usage
 from pytest_llmmath.runs import Run, read_run
 from pytest_llmmath.runs.merging import merge
@@ -73,3 +74,8 @@ def test_searches_and_early_stops_are_noted():
         cell("11"),
         ["Left out 1 result that a search chose.", "Stopped before the end: a run."],
     )
+
+
+def test_benchmarks_are_not_averaged_wherever_the_imported_log_stands():
+    runs = [run(cell("1")), run(cell("1", "b", family="gsm8k"), id="log", imported=[])]
+    assert all(Pooled.of(runs[::order]).whole.mixes_benchmarks for order in (1, -1))

@@ -1,9 +1,7 @@
 """A pass rests on every selected cell, on the baseline's problems, and on today's replies."""
 
-import json
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -11,13 +9,8 @@ import pytest
 from pytest_llmmath import Model, Problem, evaluate
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import LLMMathError
-from pytest_llmmath.gate.baseline import load_baseline
-from pytest_llmmath.gate.comparison import compare
-from pytest_llmmath.gate.policy import Policy
-from pytest_llmmath.methods import CHAIN_OF_THOUGHT, Method
 from pytest_llmmath.models.chat import Reply
 from pytest_llmmath.runs import read_run
-from pytest_llmmath.runs.merging import merge
 
 from .simulated import (
     GATE,
@@ -305,37 +298,6 @@ class TestCompare:
         assert main(["compare", "b/", "run.jsonl"]) == 1
         assert len(read_run("run.jsonl").results) == len(results)
 
-    def test_a_refused_merge_leaves_no_file_that_passes(self):
-        record()
-        Simulated().run(out="run.jsonl")
-        for files, merged, compared in ((["lost.jsonl"], 2, 1), ([], 0, 0)):
-            main(["merge", "run.jsonl"])
-            assert main(["merge", "run.jsonl", *files]) == merged
-            assert main(["compare", "b/", "merged.jsonl"]) == compared
-
-    def test_a_job_of_an_earlier_commit_does_not_stand_in_for_a_lost_one(self, monkeypatch, capsys):
-        cells = {"old": PROBLEMS[:9], "new": PROBLEMS[9:18]}
-        record(problems=cells)
-        for name in cells:
-            monkeypatch.setattr("pytest_llmmath.engine.run_log._commit", lambda _, at=name: at)
-            Simulated().run({name: cells[name]}, out=f"{name}.jsonl")
-        assert main(["merge", "old.jsonl", "new.jsonl"]) == 0
-        assert main(["compare", "b/", "merged.jsonl"]) == 1
-        assert "ran on different commits (new, old)" in capsys.readouterr().out
-
-    @pytest.mark.parametrize(("alpha", "total"), [("0.5%", 0.01), (None, 0.02)])
-    def test_merged_jobs_keep_their_verdicts_and_bounds(self, alpha, total):
-        cells = {"a": PROBLEMS[:50], "b": PROBLEMS[50:100], "c": PROBLEMS[100:]}
-        record(problems=cells)
-        model, options = Simulated(lambda k, turn: k < 100 or k % 4), {**GATE, "alpha": alpha}
-        jobs = [model.run({n: cells[n] for n in names}, **options) for names in ("ab", "c")]
-        assert [job.verdict for job in jobs] == ["pass", "fail"]
-        merged = merge([merge(jobs).run]).run
-        found = compare(load_baseline("b"), merged)
-        assert (found.verdict, found.alpha) == ("fail", total)
-        assert found.cells == [cell for job in jobs for cell in job.comparison.cells]
-        assert compare(load_baseline("b"), merged, Policy(1e-9, rule_out=0.1)).verdict != "fail"
-
     def test_one_problem_that_was_asked_again_is_no_sample(self):
         record()
         run = Simulated().run(problem=f"{PROBLEMS[0].id}@{read_run(FILE).results[0].test}")
@@ -353,106 +315,3 @@ def test_a_grading_that_suits_only_the_new_prompt_does_not_lower_the_bar():
     record(problems=PROBLEMS[:30])
     run = broken().run(PROBLEMS[:30], **PLAIN, answer_field="answer")
     assert (run.verdict, "replies to another prompt" in said(run)) == ("fail", True)
-
-
-class TestRuinedBaselines:
-    def test_an_outlier_is_not_pooled(self):
-        record(Simulated(lambda k, turn: k % 5))
-        bad, add = Simulated(lambda k, turn: k % 4 == 0), {**PLAIN, "baseline_add": True}
-        with pytest.warns(UserWarning, match="25.0% correct, and they have 80.0%"):
-            bad.run(**add)
-        assert accuracy() == 0.8
-        bad.run(**add, baseline_force=True)
-        assert accuracy() == pytest.approx(0.525)
-
-    def test_nor_is_a_run_with_a_new_symptom_and_an_update_names_it(self, capsys):
-        def leaky(prompt):
-            return f"<|im_start|> [FINAL ANSWER] {int(re.search(r'is (.*?) ', prompt)[1]) + 1000}"
-
-        record(problems=PROBLEMS[:30])
-        run = evaluate(PROBLEMS[:30], Model("m", function=leaky), progress=False)
-        assert main(["baseline", run.path, "-o", "b/", "--add"]) == 2
-        assert main(["baseline", run.path, "-o", "b/"]) == 0
-        assert all("now leak special tokens: 30 of 30" in text for text in capsys.readouterr())
-
-    def test_a_gate_that_stopped_at_its_verdict_is_no_baseline(self, capsys):
-        record()
-        run = Simulated().run(**GATE)
-        for words in (["-o", "new/"], ["-o", "b/", "--add"]):
-            assert main(["baseline", run.path, *words]) == 2
-            assert "stopped at the gate's verdict" in capsys.readouterr().err
-        with pytest.raises(LLMMathError, match="only some problems of problems"):
-            Simulated().run(baseline=run.path)
-
-    def test_a_run_is_not_added_twice(self, capsys):
-        days = (Simulated(lambda k, turn, day=day: k % 9 != day) for day in range(2))
-        paths = [model.run(PROBLEMS[:30]).path for model in days]
-        statuses = [main(["baseline", path, "--add"]) for path in (paths[0], *paths, *paths)]
-        assert statuses == [0, 2, 0, 2, 2]
-        assert "would count twice" in capsys.readouterr().err
-
-    def test_a_file_does_not_lose_a_model(self, capsys):
-        paths = [Simulated().run(PROBLEMS[:5], name).path for name in "ab"]
-        assert main(["baseline", *paths]) == 0
-        assert main(["baseline", paths[0]]) == 2
-        assert "(problems of b)" in capsys.readouterr().err
-
-    @pytest.mark.parametrize("first", [True, False])
-    def test_cut_off_replies_are_no_baseline(self, tmp_path, first):
-        def answer(prompt):
-            return "1000" if "What is 0 " in prompt else Reply("Let me", finish_reason="length")
-
-        if not first:
-            record()
-        with pytest.warns(UserWarning, match="299 of 300 replies were cut off"):
-            evaluate(PROBLEMS, Model("m", function=answer), progress=False, **UPDATE)
-        assert not (tmp_path / FILE).exists() if first else accuracy() == 1
-
-    def test_a_cell_shrinks_only_by_force_and_that_is_known_before_paying(self):
-        record()
-        model = Simulated()
-        with pytest.raises(LLMMathError, match=r"from 300 problems to 5\..*baseline_force"):
-            record(model, n=5)
-        assert not model.asked
-        record(n=5, baseline_force=True)
-        assert read_run(FILE).score.n == 5
-
-    def test_losing_half_takes_force_but_no_second_payment(self):
-        record()
-        with pytest.warns(UserWarning, match="100.0% before, 50.0% now") as warned:
-            record(Simulated(lambda k, turn: k % 2))
-        assert accuracy() == 1
-        command = str(warned[0].message).rpartition("llmmath baseline ")[2]
-        assert (main(["baseline", *command.split()]), accuracy()) == (0, 0.5)
-
-    def test_an_ordinary_drop_takes_one_flag_and_shows_in_the_output_and_the_diff(self, capsys):
-        record()
-        Simulated(lambda k, turn: k % 5).run(out="run.jsonl")
-        assert main(["baseline", "run.jsonl", "-o", "b/"]) == 0
-        assert "problems of m: 100.0% before, 80.0% now." in capsys.readouterr().out
-        with open(FILE) as file:
-            assert json.loads(file.readlines()[1])["accuracy"] == "80.0%"
-
-    def test_jobs_that_update_one_file_together_lose_nothing(self):
-        names = [f"m{k}" for k in range(6)]
-        paths = [Simulated().run(name=name).path for name in names]
-        with ThreadPoolExecutor(6) as jobs:
-            list(jobs.map(lambda path: main(["baseline", path, "--add", "-o", "all.jsonl"]), paths))
-        assert sorted(read_run("all.jsonl").scores) == names
-
-    def test_a_changed_prompt_is_found_before_paying_with_any_method(self):
-        def worded(hint):
-            async def solve(ask, prompt):
-                return await ask(f"{hint} {prompt}")
-
-            return Method("own", solve)
-
-        for first, changed in (
-            ({"method": CHAIN_OF_THOUGHT}, {"method": CHAIN_OF_THOUGHT, "system": "Be brief."}),
-            ({"method": worded("Think.")}, {"method": worded("Guess.")}),
-        ):
-            record(problems=PROBLEMS[:5], **first)
-            model = Simulated()
-            with pytest.raises(LLMMathError, match="in the prompt"):
-                model.run(PROBLEMS[:5], **PLAIN, baseline_add=True, **changed)
-            assert not model.asked

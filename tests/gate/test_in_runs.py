@@ -17,6 +17,7 @@ from ..support.server import SimulatedModel
 from .simulated import GATE, PROBLEMS, Simulated, down, record
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
+EARLY = {"baseline": "b/", "stop_early": True}
 
 
 @pytest.mark.parametrize(("right", "verdict"), [(True, "pass"), (False, "fail")])
@@ -108,6 +109,24 @@ def test_stop_early_ends_the_run_at_the_first_cell_that_fails():
     model = Simulated(lambda k, turn: k >= 150)
     assert model.run(cells, **GATE, stop_early=True, ahead="off").verdict == "fail"
     assert max(model.asked) < 150
+
+
+def test_a_collapse_ends_the_run_and_its_file_says_so():
+    cells = {name: PROBLEMS[at : at + 100] for name, at in (("a", 0), ("b", 100), ("c", 200))}
+    record(problems=cells)
+    model = Simulated(lambda k, turn: k < 100)
+    stopped = model.run(cells, **EARLY, ahead="off", out="run.jsonl")
+    assert (stopped.verdict, stopped.stopped) == ("fail", "a regression is certain in b")
+    assert 100 < model.asked.total() < 125
+    assert stopped.comparison.cells[1].verdict == "regressed"
+    assert main(["compare", "b/", "run.jsonl"]) == 1
+
+
+def test_a_drop_within_the_tolerance_does_not_stop():
+    record()
+    for tolerance, verdict in ((0.25, "pass"), (0.05, "fail")):
+        gated = Simulated(lambda k, turn: k % 4).run(**EARLY, tolerance=tolerance)
+        assert (gated.verdict, gated.score.n == 300) == (verdict, verdict == "pass")
 
 
 def test_cells_that_share_problems_ask_the_same_ones_first():

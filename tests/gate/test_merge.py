@@ -7,12 +7,17 @@ import pytest
 from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
+from pytest_llmmath.gate.baseline import load_baseline
 from pytest_llmmath.gate.comparison import compare
+from pytest_llmmath.gate.policy import Policy
 from pytest_llmmath.records import Options, Usage
 from pytest_llmmath.runs import read_run
 from pytest_llmmath.runs.merging import merge
 
 from .runs import cell, run, saved
+from .simulated import GATE, PROBLEMS, Simulated, record
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def job(name, outcomes, cost=1.0):
@@ -128,3 +133,70 @@ def test_merged_imports_are_still_imports():
     logs = [run(cell("1", name), id=name, imported=[{"file": name}]) for name in "ab"]
     assert merge(logs).run.header.imported == [{"file": "a"}, {"file": "b"}]
     assert merge([job("a", "1"), job("b", "1")]).run.header.imported is None
+
+
+def test_a_refused_merge_leaves_no_file_that_passes():
+    record()
+    Simulated().run(out="run.jsonl")
+    for files, merged, compared in ((["lost.jsonl"], 2, 1), ([], 0, 0)):
+        main(["merge", "run.jsonl"])
+        assert main(["merge", "run.jsonl", *files]) == merged
+        assert main(["compare", "b/", "merged.jsonl"]) == compared
+
+
+def test_a_job_of_an_earlier_commit_does_not_stand_in_for_a_lost_one(monkeypatch, capsys):
+    cells = {"old": PROBLEMS[:9], "new": PROBLEMS[9:18]}
+    record(problems=cells)
+    for name in cells:
+        monkeypatch.setattr("pytest_llmmath.engine.run_log._commit", lambda _, at=name: at)
+        Simulated().run({name: cells[name]}, out=f"{name}.jsonl")
+    assert main(["merge", "old.jsonl", "new.jsonl"]) == 0
+    assert main(["compare", "b/", "merged.jsonl"]) == 1
+    assert "ran on different commits (new, old)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("alpha", "total"), [("0.5%", 0.01), (None, 0.02)])
+def test_merged_jobs_keep_their_verdicts_and_bounds(alpha, total):
+    cells = {"a": PROBLEMS[:50], "b": PROBLEMS[50:100], "c": PROBLEMS[100:]}
+    record(problems=cells)
+    model, options = Simulated(lambda k, turn: k < 100 or k % 4), {**GATE, "alpha": alpha}
+    jobs = [model.run({n: cells[n] for n in names}, **options) for names in ("ab", "c")]
+    assert [job.verdict for job in jobs] == ["pass", "fail"]
+    merged = merge([merge(jobs).run]).run
+    found = compare(load_baseline("b"), merged)
+    assert (found.verdict, found.alpha) == ("fail", total)
+    assert found.cells == [cell for job in jobs for cell in job.comparison.cells]
+    assert compare(load_baseline("b"), merged, Policy(1e-9, rule_out=0.1)).verdict != "fail"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("lenient", "strict"),
+    [
+        ({"tolerance": 0.4}, {}),
+        ({"rule_out": 0.6, "tolerance": 0.4}, {"rule_out": 0.1}),
+        ({"alpha": 1e-9}, {}),
+    ],
+)
+def test_one_jobs_settings_do_not_excuse_what_another_failed(lenient, strict, order):
+    cells = {"a": PROBLEMS[:50], "b": PROBLEMS[50:100]}
+    record(problems=cells)
+    model = Simulated(lambda k, turn: k < 50 or k % 3)
+    jobs = [
+        model.run({name: cells[name]}, baseline="b/", **options)
+        for name, options in (("a", lenient), ("b", strict))
+    ]
+    assert [job.verdict for job in jobs] == ["pass", "fail"]
+    found = compare(load_baseline("b"), merge(jobs[::order]).run)
+    assert found.verdict == "fail"
+    own = [job.comparison.cells[0].verdict for job in jobs]
+    assert [each.verdict for each in found.cells] == own
+
+
+def test_a_merged_run_has_the_lowest_limit_and_one_model_to_compare_with():
+    jobs = [run(cell("1", n), id=n, gate={"max_cost_rise": k}) for n, k in (("a", 9), ("b", 0.1))]
+    assert Policy.recorded(merge(jobs).run.header).max_cost_rise == 0.1
+    int4 = run(cell("1", model="int4"), id="int4", gate={"against": "m"})
+    assert Policy.recorded(merge([*jobs, int4]).run.header).against == "m"
+    with pytest.raises(InputError, match="baseline of m"):
+        merge([int4, run(cell("1", model="fp8"), gate={"beta": 0.1})])

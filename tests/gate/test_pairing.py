@@ -7,6 +7,7 @@ import pytest
 
 from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.gate.policy import Policy
+from pytest_llmmath.problems import OWN_SCORER
 
 from .runs import cell, run
 
@@ -115,6 +116,20 @@ def test_a_new_grader_of_the_users_must_be_at_hand():
     assert compare(before, after).is_worse
     graders = {after.results[0].cell: lambda response, *_: int(response[-5:-1]) < 1006}
     assert compare(before, after, graders=graders).passed
+
+
+def test_a_users_grader_is_not_held_against_the_verdicts_of_the_problems_own_scorers():
+    before = run(cell("10" * 6, grading={"grader": OWN_SCORER}))
+    found = compare(before, run(cell("10" * 6, grading={"grader": "lenient"})))
+    assert "not at hand" in found.failures[0]
+    assert compare(before, before).passed
+
+
+@pytest.mark.parametrize("damage", [{"problems": 3}, {"available": -1}, {"stride": "2"}])
+def test_a_damaged_decision_is_no_pass(damage):
+    made = run(cell(GOOD))
+    made.findings.append({"type": "decision", **damage})
+    assert "run file's decision" in compare(run(cell(GOOD)), made).failures[0]
 
 
 def test_a_cell_with_worked_examples_is_one_cell_whatever_their_approach():

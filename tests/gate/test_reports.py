@@ -48,10 +48,11 @@ def test_a_pass_on_part_of_the_baseline_says_so_in_its_headline():
     assert gate_comment(found).startswith(f"## llmmath: {said}")
 
 
-def test_a_refused_comparison_leaves_no_earlier_pass(tmp_path):
+@pytest.mark.parametrize(("typo", "options"), [("x", []), ("", ["--alpha", "x"])])
+def test_a_refused_comparison_leaves_no_earlier_pass(tmp_path, typo, options):
     good, out = saved(run(cell("11")), tmp_path / "a"), tmp_path / "gate.md"
     assert main(["compare", good, good, "--markdown", str(out)]) == 0
-    assert main(["compare", good + "x", good, "--markdown", str(out)]) == 2
+    assert main(["compare", good + typo, good, "--markdown", str(out), *options]) == 2
     assert "REFUSED" in out.read_text()
     assert "passed" not in out.read_text()
 

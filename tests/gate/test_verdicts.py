@@ -164,3 +164,8 @@ def test_the_first_flips_are_different_problems_from_different_cells():
     assert [flip.after.context for flip in flips[:4]] == ["a", "b", "c", "a"]
     assert len({flip.after.problem_id for flip in flips[:20]}) == 20
     assert len(flips) == 60
+
+
+def test_a_partial_run_is_not_judged_as_if_its_length_were_fixed():
+    found = compare(run(cell("1" * 50)), run(cell("00000"), stopped="Ctrl-C"))
+    assert (found.passed, found.overall.verdict) == (False, "undecided")

@@ -79,10 +79,9 @@ def read_params(params: Mapping[str, Any]) -> SamplingParams:
     given = {key: value for key, value in params.items() if value is not None}
     for key, value in given.items():
         if key not in _RULES:
-            raise InputError(
-                f"the embedded model does not take the parameter {key}. "
-                f"Remove it, or use one of: {', '.join(_RULES)}."
-            )
+            cause = f"the embedded model does not take the parameter {key}."
+            fix = f" Remove it, or use one of: {', '.join(_RULES)}."
+            raise InputError(cause, fix, rejection=cause)
         valid, expected = _RULES[key]
         if not valid(value):
             raise InputError(f"the parameter {key} must be {expected}, not {value!r:.60}.")
