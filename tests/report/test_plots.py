@@ -52,6 +52,16 @@ def test_cost_is_compared_on_shared_problems_and_an_unknown_one_is_not_zero():
     assert not list(against_cost(cell("11")))
 
 
+def test_settings_that_are_compared_get_a_cost_each():
+    results = cell("10", axes={"system": "brief"}, cost=0.001)
+    results += cell("11", axes={"system": "long"}, cost=0.003)
+    (plot,) = against_cost(results)
+    assert [row[:4] for row in plot.numbers.rows] == [
+        ("m, system=brief", "$1", "2", "50.0%"),
+        ("m, system=long", "$3", "2", "100.0%"),
+    ]
+
+
 def test_a_frontier_has_its_points_in_order():
     (plot,) = frontier_curves(findings("m")[1:2])
     points = drawn(plot).containers[0].lines[0].get_xydata().tolist()

@@ -1,15 +1,15 @@
 """Accuracy by cell as a heat map, against what it costs, and from run to run."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...analysis.history import Curve
 from ...records import Result
-from ...stats.paired import setting_of
-from ...stats.score import Score
+from ...stats.paired import by_rival, setting_of
+from ...stats.score import Score, per_reply
 from ..formatting import as_float, bounds, percent, short, unusual
 from ..history import statements
 from ..rows import ScoreRow, function_of, grouped, rows_of
@@ -33,6 +33,12 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 24
 _MOST_TICKS = 12
+# The title, the axis, its unit, the fields of a result that add up to it, and their factor.
+# The embedded model costs nothing and some prices are unknown, so tokens stand in.
+_MEASURES = (
+    ("Accuracy against cost", "cost per 1,000 problems", "${}", ["cost"], 1000),
+    ("Accuracy against tokens", "tokens per problem", "{}", ["input_tokens", "output_tokens"], 1),
+)
 
 
 @dataclass(frozen=True)
@@ -121,87 +127,57 @@ def heat_map(grid: ScoreMatrix) -> Plot:
     return Plot("Heat map", grid.model, caption, draw, height=min(height, 60), width=min(width, 60))
 
 
-def _dollars(result: Result) -> float | None:
-    cost = as_float(result.cost)
-    return None if cost is None else 1000 * cost
-
-
-def _tokens(result: Result) -> float | None:
-    used, made = as_float(result.input_tokens), as_float(result.output_tokens)
-    return None if used is None or made is None else used + made
-
-
-# The embedded model costs nothing and some prices are unknown, so tokens stand in.
-_MEASURES = (
-    (_dollars, "Accuracy against cost", "cost per 1,000 problems", "${}"),
-    (_tokens, "Accuracy against tokens", "tokens per problem", "{}"),
-)
-
-
 def against_cost(results: Sequence[Result]) -> Iterator[Plot]:
-    """One point for each model and method or, if there is only one, for each context."""
-    groups, subject = grouped(results, lambda r: (r.model, r.method)), "by model and method"
-    if len(groups) == 1:
-        groups, subject = grouped(results, lambda r: r.context), "by context"
-    if len(groups) == 1:
-        subject = results[0].model
+    """A plot, if enough is known of what the results cost."""
+    subject, groups = _competitors(results)
     if not 1 <= len(groups) <= _MOST_POINTS:
         return
-    groups, basis = _on_shared_problems(groups)
-    scores = dict(zip(_names(groups), map(Score, groups), strict=True))
-    for measure, title, axis, unit in _MEASURES:
-        costs = {n: c for n, s in scores.items() if (c := _mean(s, measure)) is not None}
-        if any(costs.values()) and len(costs) >= min(2, len(scores)):
-            unknown = [name for name in scores if name not in costs]
-            left_out = f" Not known for {', '.join(unknown)}." if unknown else ""
-            yield Plot(
-                title,
-                subject,
-                f"{basis} Bars are 95% intervals.{left_out}",
-                _drawing({name: (cost, scores[name]) for name, cost in costs.items()}, axis, unit),
-                score_table(
-                    ("", axis), ((n, unit.format(short(c)), scores[n]) for n, c in costs.items())
-                ),
+    if shared := set.intersection(*({r.problem_id for r in own} for own in groups.values())):
+        basis = f"Measured on the problems that all points share ({len(shared):,})."
+        groups = {name: [r for r in own if r.problem_id in shared] for name, own in groups.items()}
+    else:
+        basis = "The points share no problem, so their accuracies cannot be compared."
+    for title, axis, unit, fields, times in _MEASURES:
+        means = {name: as_float(per_reply(own, *fields)) for name, own in groups.items()}
+        points = [
+            (n, times * mean, Score(groups[n])) for n, mean in means.items() if mean is not None
+        ]
+        if any(means.values()) and len(points) >= min(2, len(groups)):
+            unknown = ", ".join(name for name, mean in means.items() if mean is None)
+            caption = f"{basis} Bars are 95% intervals." + (
+                unknown and f" Not known for {unknown}."
             )
+            rows = ((name, unit.format(short(cost)), score) for name, cost, score in points)
+            draw = partial(_draw_costs, points, axis, unit)
+            yield Plot(title, subject, caption, draw, score_table(("", axis), rows))
             return
 
 
-def _on_shared_problems(groups: list[list[Result]]) -> tuple[list[list[Result]], str]:
-    shared = set.intersection(*({result.problem_id for result in group} for group in groups))
-    if not shared:
-        return groups, "The points share no problem, so their accuracies cannot be compared."
-    kept = [[result for result in group if result.problem_id in shared] for group in groups]
-    return kept, f"Measured on the problems that all points share ({len(shared):,})."
+def _competitors(results: Sequence[Result]) -> tuple[str, dict[str, list[Result]]]:
+    """Each rival with each method or, if that makes only one, each context. Also what they are."""
+    rivals, methods = by_rival(results), {result.method for result in results}
+    if len(rivals) > 1 or len(methods) > 1:
+        return "by model and method", {
+            ", ".join([name] * (len(rivals) > 1) + [same[0].method] * (len(methods) > 1)): same
+            for name, own in rivals.items()
+            for same in grouped(own, lambda result: result.method)
+        }
+    contexts = {same[0].context: same for same in grouped(results, lambda result: result.context)}
+    return ("by context", contexts) if len(contexts) > 1 else ("".join(rivals), rivals)
 
 
-def _names(groups: Sequence[Sequence[Result]]) -> list[str]:
-    """Each group by what sets it apart."""
-    firsts = [group[0] for group in groups]
-    fields = [f for f in ("model", "method") if len({getattr(r, f) for r in firsts}) > 1]
-    fields = fields or ["context" if len(groups) > 1 else "model"]
-    return [", ".join(getattr(first, field) for field in fields) for first in firsts]
-
-
-def _mean(score: Score, measure: Callable[[Result], float | None]) -> float | None:
-    known = [value for value in map(measure, score.results) if value is not None]
-    return fmean(known) if len(known) == len(score.results) else None
-
-
-def _drawing(
-    points: dict[str, tuple[float, Score]], axis: str, unit: str
-) -> Callable[["Axes"], None]:
-    def draw(axes: "Axes") -> None:
-        for place, (name, (cost, score)) in enumerate(points.items()):
-            bars = whiskers([score.accuracy], [score.interval])
-            style = {"markersize": 7, "linestyle": "none", "elinewidth": 1, **look(place)}
-            axes.errorbar([cost], [score.accuracy], bars, label=label(name, 44), **style)
-        costs = [cost for cost, _ in points.values()]
-        number_axis(axes, "x", axis, costs, unit)
-        if axes.get_xscale() == "linear":
-            axes.set_xlim(-0.03 * max(costs), 1.1 * max(costs))
-        share_axis(axes, "y", "accuracy")
-
-    return draw
+def _draw_costs(
+    points: Sequence[tuple[str, float, Score]], axis: str, unit: str, axes: "Axes"
+) -> None:
+    for place, (name, cost, score) in enumerate(points):
+        bars = whiskers([score.accuracy], [score.interval])
+        style = {"markersize": 7, "linestyle": "none", "elinewidth": 1, **look(place)}
+        axes.errorbar([cost], [score.accuracy], bars, label=label(name, 44), **style)
+    costs = [cost for _, cost, _ in points]
+    number_axis(axes, "x", axis, costs, unit)
+    if axes.get_xscale() == "linear":
+        axes.set_xlim(-0.03 * max(costs), 1.1 * max(costs))
+    share_axis(axes, "y", "accuracy")
 
 
 def history_plots(curves: Sequence[Curve]) -> Iterator[Plot]:
