@@ -18,7 +18,7 @@ from ..formatting import as_float, dollars, percent
 from ..usage import usage_section
 
 if TYPE_CHECKING:
-    from ...gate import Comparison
+    from ...gate.verdict import Comparison
 
 OUTCOME_NAMES = dict(
     zip(OUTCOMES, ("correct", "wrong", "no answer", "cut off", "provider error"), strict=True)
