@@ -6,7 +6,7 @@ several answers gets nothing, even if the last of them is right.
 
 import json
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, Literal, TypeAlias
 
 # verl may load this file by its path, outside the package, where a relative import would fail.
@@ -66,7 +66,8 @@ def trl(
     # A chat prompt does not show what its template adds, but the other completions do.
     opened = any(was_opened_by_prompt(_last_text(each, "assistant")) for each in completions)
     prompts = [""] * len(completions) if prompts is None else prompts
-    if isinstance(references, str) or not len(references) == len(prompts) == len(completions):
+    is_column = isinstance(references, Sized) and not isinstance(references, str)
+    if not is_column or not len(references) == len(prompts) == len(completions):
         raise InputError("rewards.trl needs one prompt and one reference for each completion.")
     rewards: list[float | None] = []
     for prompt, completion, stored in zip(prompts, completions, references, strict=True):
@@ -188,10 +189,16 @@ def _ends_in_reasoning(prompt: str) -> bool:
 def _last_text(messages: Any, role: str) -> str:
     if isinstance(messages, str):
         return messages
-    if not isinstance(messages, Sequence) or not all(isinstance(m, Mapping) for m in messages):
+    if not _are_mappings(messages):
         raise InputError(f"a reward needs text or a list of chat messages, not {messages!r:.60}.")
     own = [message.get("content") for message in messages if message.get("role", role) == role]
     content = (own[-1] if own else None) or ""
     if isinstance(content, str):
         return content
+    if not _are_mappings(content):
+        raise InputError(f"a message's content is text or a list of parts, not {content!r:.60}.")
     return "\n".join(part.get("text") or "" for part in content)  # text among images
+
+
+def _are_mappings(items: Any) -> bool:
+    return isinstance(items, Sequence) and all(isinstance(item, Mapping) for item in items)

@@ -221,6 +221,8 @@ def test_options():
         ({"gold": [7]}, "no column of references .* among: gold"),
         ({"answer": [7], "column": "gold"}, "no column 'gold'"),
         ({"answer": [7, 8]}, "one reference for each"),
+        ({"answer": 7}, "one reference for each"),
+        ({"answer": [7], "completions": [[{"content": ["7"]}]]}, "text or a list of parts"),
         ({"answer": [7], "bad_reference": "skip"}, "'warn' or 'raise'"),
         ({"answer": [7], "tolerance": -1}, "tolerance cannot be"),
         ({"answer": [7], "completions": [[101, 102]]}, "text or a list of chat messages"),

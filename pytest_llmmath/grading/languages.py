@@ -4,7 +4,7 @@ Patterns are for lower-case text.
 """
 
 import re
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 
 from .patterns import regex
 
@@ -159,30 +159,30 @@ def scale_words(name: str) -> str:
 
 def _han(numeral: str) -> str:
     """A Chinese or Japanese numeral in figures, or as it is if it makes no number."""
-    sign = "-" if numeral[0] in "负負" else ""
     text = "".join(_FIGURES.get(char, char) for char in numeral.lstrip("负負"))
     pieces = re.findall(r"\d+(?:\.\d+)?|\S", text.replace("点", ".").replace(",", ""))
-    if len(numeral) > 20:
+    # 五万五 is 55,000 in Chinese and 50,005 in Japanese.
+    is_ambiguous = len(pieces) == 3 and re.search("[百千万][一二三四五六七八九]$", numeral)
+    multiplies = re.search("万万|亿[万亿]|[万亿兆]兆|兆[万亿]", numeral)  # read as scale words
+    if len(numeral) > 20 or is_ambiguous or multiplies:
         return numeral
-    if re.search("[百千万][一二三四五六七八九]$", numeral) and len(pieces) == 3:
-        return numeral  # 五万五 is 55,000 in Chinese and 50,005 in Japanese
-    if re.search("万万|亿[万亿]|[万亿兆]兆|兆[万亿]", numeral):
-        return numeral  # these multiply, and are read as scale words
     total = myriads = group = figure = Decimal(0)
-    for piece in pieces:
-        if piece in _PLACES:
-            group, figure = group + (figure or 1) * _PLACES[piece], Decimal(0)
-        elif piece == "万":
-            myriads += (group + figure) * 10**4
-            group = figure = Decimal(0)
-        elif piece in "亿兆":
-            total += (myriads + group + figure) * 10 ** (8 if piece == "亿" else 12)
-            myriads = group = figure = Decimal(0)
-        elif piece[0].isdecimal():
-            figure = Decimal(piece)
-        else:
-            return numeral
-    return f"{sign}{(total + myriads + group + figure).normalize():f}"
+    with localcontext(Context(prec=50)):  # The thread's own context may keep only a few digits.
+        for piece in pieces:
+            if piece in _PLACES:
+                group, figure = group + (figure or 1) * _PLACES[piece], Decimal(0)
+            elif piece == "万":
+                myriads += (group + figure) * 10**4
+                group = figure = Decimal(0)
+            elif piece in "亿兆":
+                total += (myriads + group + figure) * 10 ** (8 if piece == "亿" else 12)
+                myriads = group = figure = Decimal(0)
+            elif piece[0].isdecimal():
+                figure = Decimal(piece)
+            else:
+                return numeral
+        sign = "-" if numeral[0] in "负負" else ""
+        return f"{sign}{(total + myriads + group + figure).normalize():f}"
 
 
 def spelled_number(text: str) -> str | None:

@@ -1,6 +1,7 @@
 """The answer in a reference, which may be a whole worked solution."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from ..errors import InputError
@@ -33,17 +34,15 @@ def check_reference(reference: str) -> None:
     reference_answer(reference)
 
 
+@lru_cache(maxsize=256)
 def reference_answer(reference: str) -> str:
     """`reference`, or the answer that it marks if it is a solution.
 
     Raises:
         InputError: It cannot be read, or it is a solution that marks no answer.
     """
-    return reference if reference.isdecimal() else _checked(reference)
-
-
-@lru_cache(maxsize=256)
-def _checked(reference: str) -> str:
+    if reference.isdecimal():
+        return reference
     if reference.lower() == UNANSWERABLE:
         return UNANSWERABLE
     marked = extract(reference) if _MARK.search(reference) else None
@@ -54,7 +53,12 @@ def _checked(reference: str) -> str:
             f"the reference answer '{one_line(reference, 80)}' is a worked solution that marks no "
             "answer. Give the answer alone, or put it in \\boxed{} or after ####."
         )
-    _check_readable(reference)
+    if fault := _fault(reference):
+        raise InputError(
+            f"the reference answer '{one_line(reference, 80)}' cannot be read: "
+            f"{one_line(fault, 80)}. Correct it, put it in \\text{{...}} to compare it as text, "
+            "or pass your own grader."
+        )
     return reference
 
 
@@ -71,23 +75,14 @@ def _is_worked(reference: str) -> bool:
     return breaks > 1 or (breaks == 1 and bool(_WORKING.search(text)))
 
 
-def _check_readable(reference: str) -> None:
-    """Raise `InputError` if `reference` is neither readable mathematics nor text."""
+def _fault(reference: str) -> str:
+    """Why `reference` is neither readable mathematics nor text, or "" if it is one of them."""
     if plain_decimal(reference.strip()) is not None:
-        return
+        return ""
     try:
-        fault = _fault(reference, read(reference, tight=False))
+        reading = read(reference, tight=False)
     except TooLarge as error:
-        fault = str(error)
-    if fault:
-        raise InputError(
-            f"the reference answer '{one_line(reference, 80)}' cannot be read: "
-            f"{one_line(fault, 80)}. Correct it, put it in \\text{{...}} to compare it as text, "
-            "or pass your own grader."
-        )
-
-
-def _fault(reference: str, reading: Parsed) -> str:
+        return str(error)
     signs = [text for kind, text in reading.tokens if kind == "sign"]
     if not reading.tokens:
         return "it is empty"
@@ -106,12 +101,7 @@ def _fault(reference: str, reading: Parsed) -> str:
 def _divides_by_zero(reading: Parsed) -> bool:
     effort = Effort()
     for part in tree.walk(reading.node):
-        if part.kind == "inverse":
-            try:
-                if evaluate(part.args[0], effort).is_zero:
-                    return True
-            except (Undefined, TooLarge):
-                continue
-            except Exhausted:
-                break
+        with suppress(Undefined, TooLarge, Exhausted):
+            if part.kind == "inverse" and evaluate(part.args[0], effort).is_zero:
+                return True
     return False

@@ -15,8 +15,10 @@ from .verdict import Distances, Grade, distances, verdict_on
 Grader: TypeAlias = Callable[[str, str, str], bool | Grade]
 """A user's own grader: ``(response, answer, question)``."""
 
-VERSION = 4
+VERSION = 5
 """Goes up whenever a response can get another verdict, so that older runs are graded again."""
+
+_TOLERANCES = {"tolerance", "abs_tolerance"}
 
 
 def graded(result: Result, grader: Grader | None = None) -> Result:
@@ -31,18 +33,22 @@ def graded(result: Result, grader: Grader | None = None) -> Result:
     if name:
         response = marked_field(response, name, result.tool_calls)
     verdict = _by_user(response, result, grader) if grader else _built_in(response, result)
-    result = replace(
+    # A span in the field alone would point at the wrong place in the whole reply.
+    return with_judgement(_with_verdict(result, replace(verdict, span=None) if name else verdict))
+
+
+def _with_verdict(result: Result, verdict: Grade) -> Result:
+    return replace(
         result,
         outcome=verdict.outcome,
         predicted=verdict.predicted,
         rule=verdict.rule,
         sure=verdict.sure,
-        span=None if name else verdict.span,
+        span=verdict.span,
         edit_distance=verdict.edit_distance,
         relative_edit_distance=verdict.relative_edit_distance,
         relative_distance=verdict.relative_distance,
     )
-    return with_judgement(result)
 
 
 def _built_in(response: str, result: Result) -> Grade:
@@ -92,6 +98,7 @@ def _is_bool(value: object) -> bool:
 
 
 def settings_of(result: Result) -> dict[str, Any]:
+    """Its grading settings, in the form in which they are recorded with a judge's verdict."""
     return {name: value for name, value in result.grading.items() if value}
 
 
@@ -110,20 +117,12 @@ def with_judgement(result: Result) -> Result:
     outcome, predicted = judge["outcome"], judge.get("predicted")
     apart = Distances()
     if predicted is not None:
-        is_exact = {"tolerance", "abs_tolerance"}.isdisjoint(settings_of(result))
+        is_exact = _TOLERANCES.isdisjoint(settings_of(result))
         apart = distances(predicted, result.answer, equal=outcome == "correct" and is_exact)
-    return replace(
-        result,
-        outcome=outcome,
-        predicted=predicted,
-        rule="judge",
-        sure=True,
-        span=result.span if predicted == result.predicted else None,
-        edit_distance=apart.edit_distance,
-        relative_edit_distance=apart.relative_edit_distance,
-        relative_distance=apart.relative_distance,
-        judge={**judge, "rules_outcome": result.outcome, "rules_predicted": result.predicted},
-    )
+    span = result.span if predicted == result.predicted else None
+    judge = {**judge, "rules_outcome": result.outcome, "rules_predicted": result.predicted}
+    verdict = Grade(outcome, predicted, "judge", span, *apart)
+    return _with_verdict(replace(result, judge=judge), verdict)
 
 
 def by_rules(result: Result) -> Result:
@@ -136,7 +135,7 @@ def by_rules(result: Result) -> Result:
 
 @dataclass(frozen=True)
 class Regrader:
-    """Grades a result under its own settings, but for the `changes`. A false one is dropped.
+    """Grades a result under its own settings, but for `changes`. False or "" removes one.
 
     An error stays as it is. So does the verdict of a user's grader, unless there is a `grader`.
     """
@@ -147,7 +146,9 @@ class Regrader:
     def __call__(self, result: Result) -> Result:
         if result.outcome == "error" or (result.grading.get("grader") and not self.grader):
             return result
-        settings = {name: v for name, v in {**result.grading, **self.changes}.items() if v}
+        merged = {**result.grading, **self.changes}
+        # A tolerance of 0 stays, since it allows no rounding.
+        settings = {n: v for n, v in merged.items() if v or (n in _TOLERANCES and v is not None)}
         if (again := graded_as(result, settings, self.grader)) is None:
             raise InputError(
                 "a baseline has only the ends of long replies, and this grading may need all of "

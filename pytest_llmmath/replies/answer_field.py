@@ -63,14 +63,11 @@ def _at(value: Any, path: str) -> Any:
     if isinstance(value, dict) and path in value:
         return value[path]
     step, _, rest = path.partition(".")
-    members = (
-        dict(zip(map(str, range(len(value))), value, strict=True))
-        if isinstance(value, list)
-        else value
-    )
-    if not isinstance(members, dict) or step not in members:
+    if isinstance(value, list):
+        value = {str(index): item for index, item in enumerate(value)}
+    if not isinstance(value, dict) or step not in value:
         return _MISSING
-    return _at(members[step], rest) if rest else members[step]
+    return _at(value[step], rest) if rest else value[step]
 
 
 def _written(value: Any) -> str:

@@ -12,6 +12,7 @@ import pytest
 from pytest_llmmath import Grade, Result, grade
 from pytest_llmmath.errors import InputError
 from pytest_llmmath.grading import graded
+from pytest_llmmath.grading.results import Regrader
 from pytest_llmmath.problems import UNANSWERABLE
 
 # Model-labelled, and written for this project.
@@ -214,3 +215,11 @@ def test_a_reply_that_was_ended_early_is_not_read_as_whole(finish_reason, outcom
         finish_reason=finish_reason,
     )
     assert (graded(asked).outcome, graded(asked).rule) == (outcome, rule)
+
+
+def test_a_tolerance_of_zero_is_kept_when_a_result_is_graded_again():
+    names = dict.fromkeys(("test", "model", "context", "method", "problem_id", "question"), "")
+    rounded = Result(**names, answer="2/3", response="0.667", predicted=None, outcome="no_answer")
+    assert Regrader()(rounded).outcome == "correct"
+    exact = Regrader({"tolerance": 0.0})(rounded)
+    assert (exact.outcome, Regrader()(exact).outcome) == ("wrong", "wrong")

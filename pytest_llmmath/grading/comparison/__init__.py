@@ -23,14 +23,7 @@ from .forms import is_longer, is_undone, missed_form
 from .matching import SOLUTIONS, Matcher
 from .regions import is_region
 from .scalars import Scalars, Tolerance, as_node, checked_tolerance
-from .variables import (
-    assignment,
-    components,
-    named_value,
-    renamings,
-    same_antiderivative,
-    unchained,
-)
+from .variables import assignment, components, named_value, renamings, same_integral, unchained
 from .words import read_choice, same_name, same_text
 
 OTHER_SHAPE = "the answer has another shape than the reference"
@@ -267,7 +260,7 @@ def _same_texts(answer: str, reference: str, matcher: Matcher) -> bool:
         ours = read(answer.replace(",", ", "))
     if theirs.node.kind not in ("list", "set") and not question.mentions(SOLUTIONS):
         ours = read(answer.replace(" and ", " ")) if _MIXED.fullmatch(answer) else ours
-    return same_antiderivative(ours.node, theirs.node, matcher.scalars, question) or any(
+    return same_integral(ours.node, theirs.node, matcher.scalars, question) or any(
         matcher.match(form, node)
         for node in dict.fromkeys(wanted)
         for form in _other_forms(ours, node, matcher)
@@ -334,7 +327,7 @@ def _doubt_of_difference(answer: str, reference: str, matcher: Matcher) -> str:
         return OTHER_SHAPE
     if ours.kind == theirs.kind == "list" and sorted(ours.args) == sorted(theirs.args):
         return "the question seems to ask for another order"
-    if same_antiderivative(ours, theirs, matcher.scalars, matcher.question, any_one=True):
+    if same_integral(ours, theirs, matcher.scalars, matcher.question, any_one=True):
         return "the answer lacks its constant of integration"
     return _doubt_of_amounts(ours, theirs, matcher)
 

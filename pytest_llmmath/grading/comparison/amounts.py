@@ -7,21 +7,10 @@ from fractions import Fraction
 from functools import lru_cache
 
 from ..languages import scale_words
-from ..parsing import tree
+from ..parsing import tree, units
 from ..parsing.numerals import SCALES
 from ..parsing.tree import Node, split
-from ..parsing.units import (
-    DEGREE,
-    PERCENT,
-    RADIAN,
-    SECOND,
-    Unit,
-    contradict,
-    conversion,
-    is_money,
-    read_unit,
-    unit_named,
-)
+from ..parsing.units import DEGREE, PERCENT, RADIAN, SECOND, Unit, read_unit
 from ..patterns import regex
 from ..question import Question
 from .scalars import Scalars, as_node
@@ -55,10 +44,10 @@ def same_amount(answer: Node, reference: Node, scalars: Scalars, question: Quest
     (ours, our_words), (theirs, their_words) = split(answer), split(reference)
     if not tree.is_scalar(ours) or not tree.is_scalar(theirs):
         return False
-    if contradict(our_words, their_words):
+    if units.contradict(our_words, their_words):
         return False
     our_unit, their_unit = read_unit(our_words), read_unit(their_words)
-    if is_money(our_unit) != is_money(their_unit):
+    if units.is_money(our_unit) != units.is_money(their_unit):
         # "$18 per hour" answers "$18".
         our_unit, their_unit = (read_unit(_PER.sub("", text)) for text in (our_words, their_words))
     if not our_unit and not their_unit and not _may_be_same_thing(our_words, their_words):
@@ -70,7 +59,7 @@ def same_amount(answer: Node, reference: Node, scalars: Scalars, question: Quest
     if their_unit == DEGREE and _in_radians(ours, our_unit):
         return scalars.match(ours, Node("degrees", (theirs,)))
     if our_unit and their_unit:
-        factor = conversion(our_unit, their_unit)
+        factor = units.conversion(our_unit, their_unit)
         factors = [factor] if factor else []
     elif their_unit:
         factors = [Fraction(100)] if their_unit == PERCENT else []
@@ -96,9 +85,9 @@ def _factors_to_bare(
     """What an amount in `unit` may be multiplied by, to meet a reference that has no unit."""
     if unit.dimension != PERCENT.dimension:
         asked, named = _units_in(question.text)
-        if to_asked := asked and conversion(unit, asked):
+        if to_asked := asked and units.conversion(unit, asked):
             return [to_asked]
-        given = {factor for other in named if (factor := conversion(unit, other))}
+        given = {factor for other in named if (factor := units.conversion(unit, other))}
         if len(given) != 1:
             return [Fraction(1)]
         # "How long?" is often put in minutes and answered in hours, without saying so.
@@ -116,7 +105,7 @@ def _units_in(question: str) -> tuple[Unit | None, set[Unit]]:
     last = re.split(r"[.?!]\s+(?=[A-Z])", question)[-1]
     asked = {read_unit(words.replace("/", " / ")) for words in _ASKED_UNIT.findall(last)} - {None}
     words = _UNIT_WORD.findall(_PRICE.sub(" dollars ", question))
-    named = [unit_named(word) for word in words if word != "in"]
+    named = [units.unit_named(word) for word in words if word != "in"]
     named += map(read_unit, _COMPOUND_UNIT.findall(question.replace("/", " / ")))
     return asked.pop() if len(asked) == 1 else None, set(filter(None, named))
 
@@ -193,7 +182,7 @@ def _speaks_in(question: Question, scale: int) -> bool:
 def with_unit_apart(reference: str, question: Question) -> str:
     """The "48m" of a data set as "48 m", unless the question uses that letter as a variable."""
     stuck = _STUCK_UNIT.fullmatch(reference) if question.text else None
-    if not stuck or not unit_named(stuck[2]) or stuck[2] in question.letters:
+    if not stuck or not units.unit_named(stuck[2]) or stuck[2] in question.letters:
         return reference
     is_variable = re.search(rf"(?<![A-Za-z'’]){stuck[2]}(?:\b| ?[-+=^])", question.text)
     is_measure = re.search(rf"\d {stuck[2]}\b|\bin {stuck[2]}\b|\({stuck[2]}\)", question.text)

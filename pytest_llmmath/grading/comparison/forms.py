@@ -122,7 +122,7 @@ def _is_decimal(node: Node) -> bool:
 def _is_percentage(node: Node) -> bool:
     """A bare 25 may be 25%, but 0.25 is the share that was to be converted."""
     written = tree.written_decimal(node)
-    return written is not None and abs(written) >= 1
+    return written is not None and written.copy_abs() >= 1
 
 
 def _is_solved_for_y(node: Node) -> bool:
@@ -211,7 +211,7 @@ def is_undone(answer: Node, reference: Node, scalars: Scalars, question: Questio
     return question.is_calculation and any(
         not _leaves(given) - _leaves(*ours)
         and _leaves(given) != _leaves(*theirs)
-        and (given in ours or _size(*ours) > max(_size(given), _size(*theirs)))
+        and (given in ours or tree.size(*ours) > max(tree.size(given), tree.size(*theirs)))
         and scalars.equal(given, theirs[-1])
         for given in question.expressions
         if theirs and tree.is_scalar(given) and given.args
@@ -297,7 +297,3 @@ def is_longer(answer: Node, reference: Node) -> bool:
 
 def _leaves(*nodes: Node) -> Counter[Node]:
     return Counter(part for part in tree.walk(*nodes) if not part.args)
-
-
-def _size(*nodes: Node) -> int:
-    return sum(1 for _ in tree.walk(*nodes))

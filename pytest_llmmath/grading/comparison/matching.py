@@ -27,7 +27,7 @@ class Matcher:
         self.question = question
 
     def match(self, ours: Node, theirs: Node) -> bool:
-        self.scalars.effort.spend(sum(1 for _ in tree.walk(ours, theirs)))
+        self.scalars.effort.spend(tree.size(ours, theirs))
         if ours == theirs:
             return True
         if is_equation(ours) and is_equation(theirs) and self._equations(ours, theirs):
@@ -73,7 +73,8 @@ class Matcher:
             return self._ratios(ours, theirs)
         return same_amount(ours, theirs, self.scalars, self.question)
 
-    def _in_order(self, ours: Sequence[Node], theirs: Sequence[Node]) -> bool:
+    def _in_order(self, a: Sequence[Node], b: Sequence[Node], a_is_ours: bool = True) -> bool:
+        ours, theirs = (a, b) if a_is_ours else (b, a)
         return len(ours) == len(theirs) and all(map(self.match, ours, theirs))
 
     def _in_any_order(self, ours: Sequence[Node], theirs: Sequence[Node]) -> bool:
@@ -90,7 +91,8 @@ class Matcher:
     def _collections(self, ours: Node, theirs: Node) -> bool:
         ours, theirs = self._gathered(ours), self._gathered(theirs)
         if "set" in (ours.kind, theirs.kind):
-            return self._in_any_order(*(list(dict.fromkeys(_items(n))) for n in (ours, theirs)))
+            items = (n.args if n.kind in _COLLECTIONS else (n,) for n in (ours, theirs))
+            return self._in_any_order(*(list(dict.fromkeys(side)) for side in items))
         if ours.text == "or" and theirs.kind != "list":
             # "1/4 or 0.25" is one answer. "54 or 56" is a hedge.
             return all(self.match(item, theirs) for item in ours.args)
@@ -103,12 +105,10 @@ class Matcher:
             return all(self.match(our_names[name], their_names[name]) for name in our_names)
         if bool(our_names) != bool(their_names):
             named, bare = (our_names, theirs) if our_names else (their_names, ours)
-            if all(name.startswith("part ") for name in named):
-                ordered = [named[name] for name in sorted(named)]
-                return self._in_order(*_ours_first(bool(our_names), ordered, bare.args))
-            if all(item.kind != "label" for item in named.values()):
-                ordered = [named[name] for name in self._in_asked_order(list(named))]
-                return self._in_order(*_ours_first(bool(our_names), ordered, bare.args))
+            are_parts = all(name.startswith("part ") for name in named)
+            if are_parts or all(item.kind != "label" for item in named.values()):
+                order = sorted(named) if are_parts else self._in_asked_order(list(named))
+                return self._in_order([named[n] for n in order], bare.args, named is our_names)
         if self.question.wants_order:
             return self._in_order(ours.args, theirs.args)
         return self._in_any_order(ours.args, theirs.args)
@@ -165,10 +165,11 @@ class Matcher:
         elif listing.text == "or" or any(map(is_equation, items)) or self.question.mentions(_SPAN):
             return False
         elif other.text == "[]" and len(items) > 2 and not self.question.wants_order:
-            return self._in_any_order(*_ours_first(listing is ours, items, other.args))
+            sides = (items, other.args) if listing is ours else (other.args, items)
+            return self._in_any_order(*sides)
         elif self.question.mentions(SOLUTIONS) or other.text == "[]":
             return False
-        return self._in_order(*_ours_first(listing is ours, items, other.args))
+        return self._in_order(items, other.args, listing is ours)
 
     def _equations(self, ours: Node, theirs: Node) -> bool:
         """Whether one is the other rearranged. Only for a line is 2x = 4 as good as x = 2."""
@@ -215,7 +216,7 @@ class Matcher:
 
     def _matrices(self, ours: Node, theirs: Node) -> bool:
         if ours.kind == theirs.kind:
-            return self._in_order(*([_row(r) for r in side.args] for side in (ours, theirs)))
+            return self._in_order(list(map(_row, ours.args)), list(map(_row, theirs.args)))
         matrix, other = (ours, theirs) if ours.kind == "matrix" else (theirs, ours)
         if other.kind != "brackets" or other.text in ("[)", "(]"):
             return False
@@ -224,7 +225,7 @@ class Matcher:
             items = [cell for row in rows for cell in row.args]
         else:
             items = [_row(row) for row in rows]
-        return self._in_order(*_ours_first(matrix is ours, items, other.args))
+        return self._in_order(items, other.args, matrix is ours)
 
     def _numerals(self, ours: Node, theirs: Node) -> bool:
         """A numeral may leave out its base, but it may not be in another."""
@@ -255,17 +256,6 @@ class Matcher:
             self.scalars.equal(tree.product(x, b[0]), tree.product(y, a[0]))
             for x, y in zip(a, b, strict=True)
         )
-
-
-def _ours_first(
-    is_ours: bool, first: Sequence[Node], second: Sequence[Node]
-) -> tuple[Sequence[Node], Sequence[Node]]:
-    """The two in the order answer, reference, given whether `first` is the answer's."""
-    return (first, second) if is_ours else (second, first)
-
-
-def _items(node: Node) -> tuple[Node, ...]:
-    return node.args if node.kind in _COLLECTIONS else (node,)
 
 
 def _row(row: Node) -> Node:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from ..parsing import tree
-from ..parsing.tree import Node
+from ..parsing.tree import Node, split
 from ..patterns import regex
 from ..question import Question
 from .scalars import Point, Scalars, as_node, points
@@ -71,7 +71,7 @@ def _members_differ(ours: Node, theirs: Node, scalars: Scalars) -> bool:
 def _region(node: Node, names: set[str]) -> Node:
     """`node` as intervals under union, intersection and difference. Notes its variable."""
     if node.kind == "brackets" and len(node.args) == 2 and node.text != "<>":
-        return node._replace(args=tuple(map(_amount, node.args)))
+        return node._replace(args=tuple(split(end)[0] for end in node.args))
     if node.kind == "set":
         return Node("union", tuple(_point(item) for item in node.args))
     if node.kind in ("union", "intersection", "difference"):
@@ -88,12 +88,8 @@ def _region(node: Node, names: set[str]) -> Node:
     raise _NotARegion
 
 
-def _amount(node: Node) -> Node:
-    return node.args[0] if node.kind == "quantity" else node
-
-
 def _point(node: Node) -> Node:
-    return Node("brackets", (_amount(node),) * 2, "[]")
+    return Node("brackets", (split(node)[0],) * 2, "[]")
 
 
 def _solutions(relation: Node, names: set[str]) -> Node:
@@ -118,7 +114,7 @@ def _solutions(relation: Node, names: set[str]) -> Node:
             sign, right = MIRRORED.get(sign, ""), left
         if variable.text in tree.variables(right):
             raise _NotARegion
-        parts.append(_satisfying(sign, _amount(right), names))
+        parts.append(_satisfying(sign, split(right)[0], names))
     return Node("intersection", tuple(parts))
 
 
@@ -148,10 +144,7 @@ def _positions(
     for end in dict.fromkeys((*theirs, *ours)):
         same = scalars.equal if end in theirs else scalars.match
         twin = next((other for other in theirs if other in values and same(end, other)), None)
-        value = scalars.real(end, point) if twin is None else values[twin]
-        if value is None:
-            raise _NotARegion
-        values[end] = value
+        values[end] = _real(end, scalars, point) if twin is None else values[twin]
     rank = {value: 2 * place for place, value in enumerate(sorted(set(values.values())), 1)}
     limits = {_BELOW: 0, tree.INFINITY: 2 * len(rank) + 2}
     return {end: rank[value] for end, value in values.items()} | limits
@@ -208,12 +201,8 @@ def _branches(node: Node) -> tuple[Node, ...]:
 def _places(variable: Node, conditions: list[Node], scalars: Scalars) -> Iterator[Node]:
     """Each boundary and points on both sides of it. A sequence starts at 1."""
     parts = list(tree.walk(*conditions))
-    bounds: dict[Fraction, Node] = {}
-    for side in (side for part in parts if part.kind == "relation" for side in part.args):
-        if side != variable:
-            if (value := scalars.real(side)) is None:
-                raise _NotARegion
-            bounds[value] = side
+    sides = (side for part in parts if part.kind == "relation" for side in part.args)
+    bounds = {_real(side, scalars): side for side in sides if side != variable}
     if variable.text == "n" or any(part.kind == "parity" for part in parts):
         near = {math.floor(bound) + step for bound in bounds for step in range(-3, 4)}
         lowest = min(1, math.floor(min(bounds, default=1)))
@@ -247,7 +236,7 @@ def _holds(condition: Node, scalars: Scalars) -> bool:
     return all((gap > 0) - (gap < 0) in _HOLDS[sign] for sign, gap in zip(signs, gaps, strict=True))
 
 
-def _real(node: Node, scalars: Scalars) -> Fraction:
-    if (value := scalars.real(node)) is None:
+def _real(node: Node, scalars: Scalars, point: Point | None = None) -> Fraction:
+    if (value := scalars.real(node, point)) is None:
         raise _NotARegion
     return value

@@ -123,9 +123,7 @@ class Scalars:
         ratio = tree.quotient(a, b)
         for point in points(a, b):
             if constant := self.real(ratio, point):
-                fixed = {tree.symbol(name): as_node(value) for name, value in point.items()}
-                left = tree.product(a, tree.replace(b, fixed))
-                right = tree.product(b, tree.replace(a, fixed))
+                left, right = tree.product(a, fixed(b, point)), tree.product(b, fixed(a, point))
                 return constant if self.equal(left, right) else None
         return None
 
@@ -172,6 +170,11 @@ def as_node(value: Fraction) -> Node:
     top, bottom = (tree.number(str(Decimal(part))) for part in abs(value).as_integer_ratio())
     size = top if value.denominator == 1 else tree.quotient(top, bottom)
     return tree.negative(size) if value < 0 else size
+
+
+def fixed(node: Node, point: Point) -> Node:
+    """`node` with the numbers of `point` in the place of its variables."""
+    return tree.replace(node, {tree.symbol(name): as_node(value) for name, value in point.items()})
 
 
 def _sorted(node: Node) -> Node:

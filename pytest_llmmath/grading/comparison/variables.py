@@ -16,7 +16,7 @@ from ..parsing.tree import Node, is_equation, split
 from ..parsing.units import contradict
 from ..patterns import regex
 from ..question import Question
-from .scalars import Scalars, as_node, is_short, last_place, points
+from .scalars import Scalars, as_node, fixed, is_short, last_place, points
 
 _TEXT = regex(r"\\(?:text\w*|mathrm|mbox|operatorname) ?\{[^{}]*+\}")
 _GROUP = regex(r"\{[^{}]*+\}|[(\[][^()\[\]]*+[)\]]")
@@ -218,7 +218,7 @@ def _is_free(
     return unasked or {old, new} <= free
 
 
-def same_antiderivative(
+def same_integral(
     node: Node, reference: Node, scalars: Scalars, question: Question, *, any_one: bool = False
 ) -> bool:
     """Whether they differ by no more than a constant of integration takes up.
@@ -240,8 +240,7 @@ def same_antiderivative(
     gap = tree.difference(ours, theirs)
     for point in points(gap):
         if scalars.real(gap, point) is not None:
-            fixed = {tree.symbol(name): as_node(value) for name, value in point.items()}
-            return scalars.equal(ours, Node("sum", (theirs, tree.replace(gap, fixed))))
+            return scalars.equal(ours, Node("sum", (theirs, fixed(gap, point))))
     return False
 
 

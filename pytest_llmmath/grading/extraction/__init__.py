@@ -17,8 +17,8 @@ from ..patterns import regex
 from ..question import Question, numbers_in
 from .declining import only_restates
 from .markers import MARKER_SIGNS, plainly_stated
-from .page import Extraction, Page, Step, lowered, read_page, sentence_start
-from .rules import Candidates, Ruling, decide, in_full
+from .page import Extraction, Page, lowered, read_page, sentence_start
+from .rules import UP_OR_DOWN, Candidates, Ruling, decide, in_full
 
 MAY_MOVE_ON = "a new question may follow"
 
@@ -101,7 +101,7 @@ def plain_ending(response: str, question: Question) -> Extraction | None:
         found = boxed and Extraction(boxed["number"], "boxed", boxed.span("number"))
     else:
         found = plainly_stated(page, mark.end(), len(lower), str(mark.lastgroup))
-    if not found:
+    if not found or UP_OR_DOWN.search(lower, max(0, found.start - 30)):  # it may be a loss
         return None
     start = max((thought.end for thought in thoughts(response)), default=0)
     before = lower[start : mark.start()]
@@ -128,21 +128,17 @@ def ruling(
     is_thinking = not after_reasoning and reads_as_thinking(response, plainly=not truncated)
     if is_thinking and found.span and (truncated or made.candidates.cut_off):
         made.candidates.truncated = truncated  # it was False if a new question cut the text
-        return _with(made, "still thinking", Extraction(None, "unfinished"))
+        return made.revised("still thinking", Extraction(None, "unfinished"))
     if strict and found.text and marked:
         # Nothing outside the marker can give an answer, but it can still take one back.
         if found.text != marked.text:
-            return _with(made, "strict", Extraction(None, "disowned", found.span))
+            return made.revised("strict", Extraction(None, "disowned", found.span))
         made = made._replace(found=marked)
     if found.text and only_restates(found.text, asked):
-        return _with(made, "restated", Extraction(None, "restated", found.span))
+        return made.revised("restated", Extraction(None, "restated", found.span))
     if found.text and (whole := in_full(page, made.found)):
-        return _with(made, "sign or scale", whole)
+        return made.revised("sign or scale", whole)
     return made
-
-
-def _with(made: Ruling, rule: str, found: Extraction) -> Ruling:
-    return Ruling(found, [*made.steps, Step(rule, found)], made.candidates)
 
 
 def _first_answer(page: Page, truncated: bool, strict: bool) -> Ruling:
@@ -152,7 +148,7 @@ def _first_answer(page: Page, truncated: bool, strict: bool) -> Ruling:
         made = decide(Candidates(page, new.start, False, strict))
         if made.found.span and _moves_on(made, new, whole.marked):
             rule = MAY_MOVE_ON if new.kind == "unheaded" else "a new question follows"
-            return _with(made, rule, made.found)
+            return made.revised(rule, made.found)
     return decide(whole)
 
 

@@ -154,7 +154,8 @@ UNANSWERABLE = regex(
     r"|contradict|has no (?:\w+ )?(?:solution|answer)|has infinitely many)"
     rf"|(?:mistake|error|inconsistency|contradiction|typo) in the (?:\w+ )?{_PROBLEM}))"
 )
-# Before a number
+
+# The words that may stand before a number
 INTRODUCERS = vocabulary(
     "is are was were mean meant be been being s equals equal = ≈ : → -> => ⇒ get gets got give"
     " gives gave giving yields yield yielding make makes made making has have had having leaves"
@@ -207,7 +208,7 @@ CLAUSE_BREAKS = vocabulary(
 DOUBTS = vocabulary("maybe perhaps possibly either between somewhere possible")
 MODALS = vocabulary("might could may")
 
-# After a number
+# The words that may stand after a number
 COMPARATIVES = vocabulary(
     "more less fewer older younger better higher lower taller shorter greater larger smaller short"
 )

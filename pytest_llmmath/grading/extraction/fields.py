@@ -142,11 +142,8 @@ def _result_of(page: Page, start: int, end: int) -> Extraction | None:
         if value:
             at = page.response.rfind(value, start, end)
             return Extraction(value, "boxed", (start, end) if at < 0 else (at, at + len(value)))
-    return (
-        Extraction(text.replace("&", "").lstrip("= "), "boxed", (start, end))
-        if step or where
-        else None
-    )
+    result = Extraction(text.replace("&", "").lstrip("= "), "boxed", (start, end))
+    return result if step or where else None
 
 
 def _listed_together(page: Page, gap: str) -> bool:

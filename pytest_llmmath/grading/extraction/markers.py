@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..languages import ANSWER_WORDS
 from ..patterns import regex
@@ -75,8 +75,7 @@ _STATED = regex(
 )
 
 
-@dataclass(slots=True)
-class _Marker:
+class _Marker(NamedTuple):
     start: int
     end: int
     rule: str

@@ -5,7 +5,7 @@ The rest is read sentence by sentence, from the end.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -133,7 +133,7 @@ class Step(NamedTuple):
 
 def read_page(response: str, question: Question, *, comments: bool = False) -> Page:
     """With `comments`, a program keeps those of its comments that show what it prints."""
-    text = _without_thoughts(response)
+    text = _blanked(response, [(thought.start, thought.end) for thought in thoughts(response)])
     if len(question.text) > 12:
         text = text.replace(question.text, _blank(question.text))
     prose = _without_programs(text, comments)
@@ -151,17 +151,17 @@ def _blank(text: str) -> str:
     return "\n".ljust(len(text)) if text else ""
 
 
-def _spaces(found: re.Match[str]) -> str:
-    return " " * len(found[0])
-
-
-def _without_thoughts(text: str) -> str:
+def _blanked(text: str, spans: Iterable[Span]) -> str:
     parts: list[str] = []
     done = 0
-    for start, end, _ in thoughts(text):
+    for start, end in spans:
         parts += text[done:start], _blank(text[start:end])
         done = end
     return "".join(parts) + text[done:]
+
+
+def _spaces(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def _without_markup(text: str) -> str:
@@ -246,12 +246,9 @@ def _is_program(language: str, content: str) -> bool:
 
 
 def _blank_program(program: str, comments: bool) -> str:
-    parts: list[str] = []
-    done = 0
-    for shown in _SHOWN_OUTPUT.finditer(program) if comments else ():
-        parts += _blank(program[done : shown.start(1)]), shown[1]
-        done = shown.end()
-    return "".join(parts) + _blank(program[done:])
+    shown = _SHOWN_OUTPUT.finditer(program) if comments else ()
+    edges = [0, *(edge for comment in shown for edge in comment.span(1)), len(program)]
+    return _blanked(program, zip(edges[::2], edges[1::2], strict=True))
 
 
 def sentences_backwards(page: Page, start: int, end: int) -> Iterator[Span]:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from ..parsing import same_value
 from ..patterns import regex
@@ -57,8 +57,7 @@ _SHORT = 300
 _CHECK_REACH = 1500
 
 
-@dataclass(slots=True)
-class _Sentence:
+class _Sentence(NamedTuple):
     start: int
     end: int
     stated: Statement

@@ -105,6 +105,7 @@ def _weigh_all(
 
 
 def _weigh(page: Page, value: Value, start: int, end: int, announced: bool) -> Reading:
+    """Score one value by the tokens `before` and `after` it, in the sentence at `start`."""
     question, (left, right) = page.question, value.outer
     clause = _TOKEN.findall(page.lower, max(start, left - 90), left)
     before = _without_fillers(clause)
@@ -132,6 +133,7 @@ def _weigh(page: Page, value: Value, start: int, end: int, announced: bool) -> R
     lead = clause[-5:] if value.computed else _uncounted(clause)
     is_result = (counts or value.computed) and clause[-2:] == ["which", "is"]
     in_brackets = page.text[left] == "(" and value.kind == "number"
+    # Only the order of the scores in one sentence matters, and whether the best is below -1.
     score = (
         (6 if question.static or len(holder) == 1 else 1) * mine
         + 7 * named

@@ -25,7 +25,7 @@ _RELATIVE = regex(r"\b(?:option|choice|one|statement|number|value|case|equation)
 _SCALED = regex(r"[$€£][\d.,]++ ?(?:\\text\{ ?)?(?:k|m|bn?)\}?")
 _UP = "profit|gain|increase|rise|rose|surplus"
 _DOWN = "los[set]|decrease|drop|deficit|decline|f[ae]ll|debt|down"
-_WAY = regex(rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))")
+UP_OR_DOWN = regex(rf"\b(?:(?P<up>{_UP})|(?P<down>{_DOWN}))")
 _AMOUNT = r"\d[\d,]*+(?:\.\d++)? *+%?"
 _DIRECTED = regex(
     rf"\b(?:{_UP}|{_DOWN})(?:s|p?e?d)?(?: of| by)? ++(?P<after>{_AMOUNT})"
@@ -88,9 +88,9 @@ class Candidates:
         page = self.page
         if found is not self.marked:
             # Data sets list both unknowns of a story, even where the question names one.
-            both = not page.question.several and stated_parts(page, found, self.end, 2)
-            both = both or (not page.question.several and solved_unknowns(page, found, self.end))
-            yield from [both] if both else []
+            if not page.question.several:
+                both = stated_parts(page, found, self.end, 2)
+                yield from filter(None, [both or solved_unknowns(page, found, self.end)])
             return
         last = next(self.all_marked())
         if last != found:
@@ -147,6 +147,9 @@ class Ruling(NamedTuple):
     steps: list[Step]
     candidates: Candidates
 
+    def revised(self, rule: str, found: Extraction) -> "Ruling":
+        return Ruling(found, [*self.steps, Step(rule, found)], self.candidates)
+
 
 def decide(candidates: Candidates) -> Ruling:
     """Take the first finding, and let each rule in turn revise it."""
@@ -154,19 +157,16 @@ def decide(candidates: Candidates) -> Ruling:
     if found is None:
         reason = "unfinished" if candidates.cut_off else "none"
         return Ruling(Extraction(None, reason), [], candidates)
-    steps = [Step(name, found)]
+    made = Ruling(found, [Step(name, found)], candidates)
     if name in ("declined", "bare words"):  # both have read the whole text
-        return Ruling(found, steps, candidates)
+        return made
     for rule in _REVISIONS if found.text else _REVISIONS_OF_NONE:
-        revised = rule.apply(candidates, found)
-        if revised is None:
-            continue
-        if revised is not found:
-            steps.append(Step(rule.name, revised))
-        found = revised
-        if rule.final or found.text is None:
+        revised = rule.apply(candidates, made.found)
+        if revised and revised is not made.found:
+            made = made.revised(rule.name, revised)
+        if revised and (rule.final or revised.text is None):
             break
-    return Ruling(found, steps, candidates)
+    return made
 
 
 def _findings(candidates: Candidates) -> Iterator[tuple[str, Extraction | None]]:
@@ -313,13 +313,15 @@ def in_full(page: Page, found: Extraction) -> Extraction | None:
     if _SCALED.fullmatch(page.lower, before, found.end) and not page.opens_formula(before):
         return Extraction(page.text[before : found.end], found.rule, found.span)
     near = page.lower[max(0, found.start - 30) : found.end + 30]
-    said = _WAY.search(near) and _DIRECTED.search(re.sub(r"\\(?:text|boxed)|[\\$€£{}]", " ", near))
+    said = UP_OR_DOWN.search(near) and _DIRECTED.search(
+        re.sub(r"\\(?:text|boxed)|[\\$€£{}]", " ", near)
+    )
     amount = (said["before"] or said["after"]).replace(" ", "") if said else ""
     if not said or amount.rstrip("%") not in re.findall(r"(?<![-−\d.,])\d[\d,.]*+", text):
         return None
     goal = page.question.goal
-    asked = {way.lastgroup for way in _WAY.finditer(goal)}
+    asked = {way.lastgroup for way in UP_OR_DOWN.finditer(goal)}
     asked = asked or ({"up"} if re.search(r"\b(?:change|net|balance)\b", goal) else asked)
-    ways = {way.lastgroup for way in _WAY.finditer(said[0])}
+    ways = {way.lastgroup for way in UP_OR_DOWN.finditer(said[0])}
     is_opposite = len(asked) == 1 and asked != ways
     return Extraction(f"-{amount}", found.rule, found.span) if is_opposite else None

@@ -1,7 +1,7 @@
-"""Patterns for mathematics as it is written inside prose.
+"""Find the values in a sentence: mathematics as it is written inside prose.
 
-Every repetition is possessive or bounded, and every bracket stops at the next opener that it
-cannot hold, so that searching takes linear time.
+In the patterns, every repetition is possessive or bounded, and every bracket stops at the next
+opener that it cannot hold, so that searching takes linear time.
 """
 
 from collections.abc import Iterator
@@ -94,6 +94,7 @@ _PREFIX = regex(
     r"|(?:(?<=\bis )|(?<=get )|(?<=\bbe )|(?<=['’]s |ow )"
     r"|(?<=[\]:] )|(?<=equals )|^)minus|(?<=\bis )[-−]) $"
 )
+# How a prefix ends, which is quicker to look for
 _PREFIX_ENDINGS = ("ive ", "nus ", "- ", "− ", "of ", "past ", "to ", "fu ", "ki ", "ni ")
 _SUFFIX = regex(
     rf"(?: ?[ap](?:m\b|\.m\b\.?)| {{1,3}}(?:{_SCALE}|{_PART}|squared|cubed|factorial)\b"

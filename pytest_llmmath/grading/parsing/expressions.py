@@ -16,11 +16,7 @@ from .units import POWER_WORDS
 _NAMES = {f"\\{name}" for name in (*GREEK.values(), "hbar", "ell", "mho", "aleph", "partial")}
 _ACCENTS = {r"\vec", r"\hat", r"\dot", r"\ddot", r"\tilde", r"\overline", r"\mathcal"}
 _CONSTANTS = {r"\pi": tree.PI, "e": tree.E, "i": tree.IMAGINARY, r"\infty": tree.INFINITY}
-_FENCES = {
-    "|": ("|", "abs"),
-    r"\lfloor": (r"\rfloor", "floor"),
-    r"\lceil": (r"\rceil", "ceil"),
-}
+_FENCES = {"|": ("|", "abs"), r"\lfloor": (r"\rfloor", "floor"), r"\lceil": (r"\rceil", "ceil")}
 _STARTS_FACTOR = {"(", "[", "{", r"\frac", r"\sqrt", r"\binom", r"\sum", r"\prod", r"\angle"}
 _STARTS_FACTOR |= {*_NAMES, *_ACCENTS, *_CONSTANTS, *_FENCES, *FUNCTIONS}
 
@@ -311,7 +307,7 @@ def _fraction(top: Node, bottom: Node) -> Node:
 
 def _scaled(factors: list[Node], scale: int) -> Node:
     """``4.5 million`` as one amount."""
-    if len(factors) > MAX_DEPTH or sum(1 for _ in tree.walk(*factors)) > MAX_DEPTH:
+    if len(factors) > MAX_DEPTH or tree.size(*factors) > MAX_DEPTH:
         raise Unreadable("a scale such as million follows a long expression")
     return Node("product", (*factors, number(scale)), "scaled")
 

@@ -63,7 +63,6 @@ _VULGAR = regex("[¼-¾⅐-⅞]|[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,4}[⁄/][₀-₉
 _COMMAND = regex(r"\\(?:(?:left|right)\.|([A-Za-z]+)|(.)|$)")
 _SPACING = dict.fromkeys(",;:> ", " ") | dict.fromkeys("!()[]", "") | {"%": "%"}
 _MARKUP = regex(r"(\*\*|__|[*`\"'])(.+)\1")
-_Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 
 
 def normalize(text: str) -> str:
@@ -173,7 +172,8 @@ def _rows(found: re.Match[str]) -> str:
     return re.sub(r"[ ,;]*\\\\", ", ", found[0])
 
 
-_TYPESETTING: list[_Rule] = [
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # Typesetting
     (r"<sup>([^<]{1,80})</sup>", r"^{\1}"),
     (r"<sub>([^<]{1,80})</sub>", r"_{\1}"),
     (r"(?<![^ ])\*\*([^* ][^*]{0,80})\*\*(?![\w(])", r"\1"),
@@ -189,9 +189,7 @@ _TYPESETTING: list[_Rule] = [
     # {,} is a decimal comma unless three digits follow.
     (r"(?<=\d)\{,\}(?=\d{1,2}(?![\d{]))", "."),
     (r"\{,\} ?", ","),
-]
-
-_PROGRAM_OUTPUT: list[_Rule] = [
+    # What programs print
     (r"\b(?:np|numpy|math|sympy|sp)\.(?=[a-zA-Z])", ""),
     (r"^(?:Matrix|array)\((.*)\)$", r"\1"),
     (r"\b(?:Rational|Fraction)\((-?\d+), ?(\d+)\)", r"(\1/\2)"),
@@ -201,9 +199,7 @@ _PROGRAM_OUTPUT: list[_Rule] = [
     (r"(?<=\d)_(?=\d{3}(?!\d))", ","),
     (r"\*\*", "^"),
     (r"==", "="),
-]
-
-_NOTATION: list[_Rule] = [
+    # Notation
     # One equation to a line, as an aligned environment leaves them.
     (r"^(?!.*\\begin)[^=]{1,20}=[^=]{1,80}(?:\\\\[^=]{1,20}=[^=]{1,80})++$", _rows),
     (r"^\(a\) .*", _parts),
@@ -235,9 +231,7 @@ _NOTATION: list[_Rule] = [
     (r"\\?\b(m(?:in|ax))(?= ?[=:])|(?<=\\text \{)(m(?:in|ax))(?=\} ?[=:])", r"\1\2imum"),
     (r"^([\dA-F]+) ?(?:\\text ?\{ ?)?\(?(?:in )?base[ -](\d\d?)\)? ?\}?$", r"\1_\2"),
     (r"(?<=[\dA-F])_\{ ?(?:\\text ?\{ ?(\d\d?) ?\}|\( ?(\d\d?) ?\)) ?\}", r"_\1\2"),
-]
-
-_WORDS: list[_Rule] = [
+    # Words
     (rf"\\text ?\{{ ?(?:{OR_WORDS}) ?\}}|(?<=\d) (?:{OR_WORDS}) (?=[-\w])", " or "),
     (rf"\\text ?\{{ ?(?:{AND_WORDS}|y) ?\}}(?= ?[-\w])|(?<=\d) (?:{AND_WORDS}) (?=[-\w])", " and "),
     (r"\+ ?(?:\\text ?\{ ?(?:a )?const(?:ant|\.)? ?\}|const(?:ant)?)$", "+ C"),
@@ -257,9 +251,7 @@ _WORDS: list[_Rule] = [
     (r"(?<=\d) plus (?=\d)", "+"),
     (r"^(\d+) to (\d+)$", r"\1 : \2"),
     (r"^(\d+) ?(?:R ?|r |,? ?(?:with (?:a )?)?remainder (?:of )?)(\d+)$", r"\1 remainder \2"),
-]
-
-_UNITS: list[_Rule] = [
+    # Units and times of day
     (r"(?<=\d) [(\[](([A-Za-z]{1,3})(?:\^\{?[23]\}?|/[a-z]{1,3})?)[)\]]$", _bracketed_unit),
     (r"(?i)\b([ap])\. ?m\b\.?", r"\1m"),
     (r"^(half|quarter|1/4) (past|to) (1[0-2]|[1-9])(?=( ?[ap]m)?$)", _spoken_time),
@@ -278,8 +270,4 @@ _UNITS: list[_Rule] = [
     (r"([$€£][\d.,]{1,9}) ?(\\text ?\{ ?)?(?i:(k|m|bn?))\b(?(2) ?\})", _scale_in_words),
     (r"\bUS(?=\\?\$)", ""),
 ]
-
-_RULES = [
-    (regex(pattern), replacement)
-    for pattern, replacement in (*_TYPESETTING, *_PROGRAM_OUTPUT, *_NOTATION, *_WORDS, *_UNITS)
-]
+_RULES = [(regex(pattern), replacement) for pattern, replacement in _REWRITES]

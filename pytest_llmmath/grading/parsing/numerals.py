@@ -21,9 +21,16 @@ VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 _ORDINALS = {word: value for value, word in enumerate(_SMALL_ORDINALS.split(), 1)}
 
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-SCALES |= {"trillion": 10**12, "quadrillion": 10**15, "lakh": 10**5, "crore": 10**7}
-SCALES |= {"bn": 10**9, "百": 100, "千": 10**3, "万": 10**4, "亿": 10**8, "兆": 10**12}
-SCALES |= {"quintillion": 10**18}
+SCALES |= {"trillion": 10**12, "quadrillion": 10**15, "quintillion": 10**18, "lakh": 10**5}
+SCALES |= {
+    "crore": 10**7,
+    "bn": 10**9,
+    "百": 100,
+    "千": 10**3,
+    "万": 10**4,
+    "亿": 10**8,
+    "兆": 10**12,
+}
 SCALE_LETTERS = {"k": "thousand", "m": "million", "b": "billion"}
 
 PARTS = {word: value for word, value in _ORDINALS.items() if value > 2}

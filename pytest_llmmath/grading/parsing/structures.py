@@ -28,7 +28,7 @@ NEGATION = regex(
 # Words that change what an amount means, so that they cannot be set aside like "apples".
 _MEANINGFUL = regex(
     rf"{NEGATION.pattern}|(?i:least|most|plus|minus|negative|factorial|root|power|doubled|tripled|"
-    r"halved|repeating|recurring|remainder|permutations?|tens|mil|[a-z]{1,9}illi(?:on|ard)[a-z]{0,2}|"
+    r"halved|repeating|recurring|remainder|permutations?|tens|mil|[a-z]{1,9}illi(?:on|ard)[a-z]{0,3}|"
     rf"(?:{'|'.join(word for word in (*SCALES, *PARTS) if word != 'quarter')})s?)"
 )
 

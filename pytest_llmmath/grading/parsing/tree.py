@@ -100,6 +100,10 @@ def walk(*nodes: Node) -> Iterator[Node]:
         waiting.extend(reversed(node.args))
 
 
+def size(*nodes: Node) -> int:
+    return sum(1 for _ in walk(*nodes))
+
+
 def variables(*nodes: Node) -> frozenset[str]:
     parts = list(walk(*nodes))
     indices = {part.args[0].text for part in parts if part.kind == "series"}
