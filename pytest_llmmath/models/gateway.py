@@ -248,7 +248,7 @@ class Gateway:
     def _find(
         self, route: Route, asked: Request, sent: Request, slot: Slot
     ) -> tuple[Stored | None, bool]:
-        """The stored reply, and whether it has the one seed that 0.1.0 gave to all samples."""
+        """The stored reply, and whether an early release made it with one seed for all samples."""
         found = self._store.find(route, slot, asked.asker)
         if found or sent is asked:
             return found, False
