@@ -42,24 +42,21 @@ class Gate:
         self._stop_early = stop_early
         # Which of a folder's files matter is known only from the plan.
         self._baseline = load_baseline(path, models=())
-        self._pairs: dict[str, str] = {}
+        self._pairs: dict[str, str] = {}  # the baseline's model for each of the run's
         header.gate = asdict(policy)
 
     def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
         """Raise `InputError` for whatever is already known to keep the gate from passing.
 
-        Returns those of the `others`, which have no plan, that have cells in the baseline.
+        The `others` are selected tests without a plan, which may still call `evaluate`. Returns
+        those of them that have cells in the baseline.
         """
         policy, tests = self._policy, [each.selected for each in plan]
-        names = list(dict.fromkeys(test.model for test in tests if test.model))
-        is_late = not all(test.model for test in tests)
-        if self._path.is_dir():
-            is_open = is_late or seems_to_have(self._path, (each.cell for each in others))
-            wanted = [policy.against] if policy.against else None if is_open else names
-            self._baseline = load_baseline(self._path, wanted)
-        check_seed(self._baseline, self._header.seed)
-        self._header.order = order_for(self._header, self._baseline.results)
-        self._rows = by_model(self._baseline.results)
+        # A model has no name yet if a fixture is to make it.
+        models = list(dict.fromkeys(test.model for test in tests))
+        names, is_late = list(filter(None, models)), "" in models
+        self._load(names, is_late, others)
+
         cells = (without_folder(row.cell) for rows in self._rows.values() for row in rows)
         owned = Counter(name for cell in cells for name in owners(cell))
         others = [each for each in others if owned[without_folder(each.cell)]]
@@ -69,11 +66,11 @@ class Gate:
         self._targets = {policy.target(test) for test in tests}
         if not others:
             policy.check(self._targets)
+
         # Where a fixture makes the models one by one, no leftover can be told from a newcomer.
         several = len(self._rows) > 1 or len({test.cell for test in tests}) < len(tests)
         self._by_name = (is_late or bool(others)) and several
-        self._pair([*names, *filter(None, [policy.against])])
-        models = list(dict.fromkeys(test.model for test in tests))
+        self._pair([*names, policy.against] if policy.against else names)
         hopeless = [
             self._check_model([each for each in plan if each.selected.model == name])
             for name in models
@@ -90,6 +87,58 @@ class Gate:
         is_known = any(_baseline_of(cell, rows) for rows in self._rows.values())
         self._pair([name], required=is_known)
         self._check_cell(cell, self._rows_of(name))
+
+    def rule(
+        self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
+    ) -> Rule:
+        """For an admitted cell, of whose results all but the reply can be `foreseen`."""
+        policy, row, model = self._policy, row_of(foreseen), foreseen.model
+        target, rows = policy.target(cell.selected), self._rows_of(model)
+        imported = self._baseline.header.imported is not None
+        old = match_rows(rows, {row: cell.clusters}, renamed=False, imported=imported).get(row)
+        if old is None or policy.overall or not (target.rule_out or self._stop_early):
+            return Rule(cell.clusters, cell.repeats)
+        judge, stored = self._header.settings.judge, rows[old]
+        if against_judge(judge, stored, grading):
+            judge, stored = None, by_rules_alone(stored)
+        if (before := regraded(stored, grading, grader)) is None:
+            raise InputError(f"the baseline of {row.cell} {NOT_AT_HAND}.")
+        subject = {"test": foreseen.test, "model": model, **row._asdict()}
+        return SequentialRule(
+            cell,
+            before,
+            target,
+            self._alpha,
+            policy.beta,
+            order=self._header.order or "",
+            judge=judge,
+            subject=subject | {"verdicts": self._verdicts},
+        )
+
+    def forecast(self, cell: CellPlan) -> Forecast | None:
+        """None where the cell asks just its own attempts."""
+        target = self._policy.target(cell.selected)
+        before = _baseline_of(cell, self._rows_of(cell.selected.model))
+        if not (before and target.rule_out) or self._policy.overall:
+            return None
+        records = list(map(TrackRecord.of, before.values()))
+        terms = terms_for(records, target, self._alpha.accuracy, self._policy.beta)
+        problems = len(before.keys() & cell.clusters.keys())
+        return SequentialRule.forecast(records, terms, problems, cell.repeats)
+
+    def judge(self, run: RunFile, graders: Mapping[str, Grader]) -> Comparison:
+        return compare(self._baseline, run, self._policy, graders)
+
+    def _load(self, names: Sequence[str], is_late: bool, others: Sequence[Selected]) -> None:
+        """Of a folder, only the files of these models are read, unless more may turn up."""
+        if self._path.is_dir():
+            is_open = is_late or seems_to_have(self._path, (each.cell for each in others))
+            against = self._policy.against
+            wanted = [against] if against else None if is_open else names
+            self._baseline = load_baseline(self._path, wanted)
+        check_seed(self._baseline, self._header.seed)
+        self._header.order = order_for(self._header, self._baseline.results)
+        self._rows = by_model(self._baseline.results)
 
     @property
     def _alpha(self) -> Alpha:
@@ -155,52 +204,6 @@ class Gate:
                 terms = terms._replace(shift=0.0)
             clusters = {cell.clusters.get(p) or before[p][0].cluster for p in shared}
             check_enough(test.cell, len(clusters), terms, several=self._verdicts > 1)
-
-    def rule(
-        self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
-    ) -> Rule:
-        """For an admitted cell, of whose results all but the reply can be `foreseen`."""
-        policy, row, model = self._policy, row_of(foreseen), foreseen.model
-        target, rows = policy.target(cell.selected), self._rows_of(model)
-        imported = self._baseline.header.imported is not None
-        old = match_rows(rows, {row: cell.clusters}, renamed=False, imported=imported).get(row)
-        if old is None or policy.overall or not (target.rule_out or self._stop_early):
-            return Rule(cell.clusters, cell.repeats)
-        judge, stored = self._header.settings.judge, rows[old]
-        if against_judge(judge, stored, grading):
-            judge, stored = None, by_rules_alone(stored)
-        if (before := regraded(stored, grading, grader)) is None:
-            raise InputError(f"the baseline of {row.cell} {NOT_AT_HAND}.")
-        subject = {"test": foreseen.test, "model": model, **row._asdict()}
-        return SequentialRule(
-            *(cell, before, target, self._alpha, policy.beta),
-            order=self._header.order or "",
-            judge=judge,
-            subject=subject | {"verdicts": self._verdicts},
-        )
-
-    def forecast(self, cell: CellPlan) -> Forecast | None:
-        """None where the cell asks just its own attempts."""
-        target = self._policy.target(cell.selected)
-        before = _baseline_of(cell, self._rows_of(cell.selected.model))
-        if not (before and target.rule_out) or self._policy.overall:
-            return None
-        records = list(map(TrackRecord.of, before.values()))
-        terms = terms_for(records, target, self._alpha.accuracy, self._policy.beta)
-        problems = len(before.keys() & cell.clusters.keys())
-        rounds = for_rounds(terms, records, problems)
-        each = sum(record.to_ask(cell.repeats) for record in records) / len(records)
-        likely, most = (rounds or terms).expected_draws()
-        if not rounds:
-            likely, most = min(likely, problems), problems
-        why = (
-            "With a drop to rule out, a cell stops at its verdict. The table is for an unchanged "
-            "model. A drop of half that size takes longest, and only a budget caps it."
-        )
-        return Forecast(round(likely * each), round(most * each), why)
-
-    def judge(self, run: RunFile, graders: Mapping[str, Grader]) -> Comparison:
-        return compare(self._baseline, run, self._policy, graders)
 
 
 def _baseline_of(cell: CellPlan, rows: Mapping[Row, Attempts]) -> Attempts | None:

@@ -177,7 +177,7 @@ def record_baseline(
         stored = {} if whole else _stored_files(path, folder, models)
         every, _ = under_one_grader([*runs, *stored.values()])
         runs = every[: len(runs)]
-        common_seed(every)
+        common_seed(every)  # raises unless they have one
         ran = _by_cell(result for run in runs for result in run.results)
         known = _by_cell(result for part in stored.values() for result in part.results)
         before = _replaced(path, ran, force) if whole else {c: known[c] for c in ran if c in known}

@@ -17,7 +17,7 @@ from .health import Watch
 from .pairing import Attempts, Pair, Stop, figures
 from .policy import Alpha, Target
 from .regrading import outcome_of
-from .rule import Attempt, CellPlan, Rule, shuffled
+from .rule import Attempt, CellPlan, Forecast, Rule, shuffled
 from .sizing import TrackRecord, for_rounds, terms_for
 from .verdict import Decision, Judged, Point, Verdict
 
@@ -122,13 +122,29 @@ class SequentialRule(Rule):
         self._watch = Watch(before, alpha.health, target.tolerance)
         self._goes_round, self._decides = repeatable is not None, target.rule_out is not None
         self._order, self._judge, self._most_in_flight = order, judge, plan.in_flight
+        # Each round has repeat numbers of its own, with room for a problem that is asked twice.
         self._repeats, self._stride = plan.repeats, max(2, plan.repeats)
         self._subject = {**(subject or {}), "unpaired": len(plan.clusters) - self._available}
         self._round, self._unasked = 0, shuffled(self._clusters, order)[::-1]
-        self._open: deque[list[Attempt]] = deque()
+        self._open: deque[list[Attempt]] = deque()  # the draws that have begun, and not yet counted
         self._arrived: dict[Attempt, Result] = {}
         self._in_flight = 0
         self._counted: list[str] = []
+
+    @staticmethod
+    def forecast(
+        records: Sequence[TrackRecord], terms: Terms, problems: int, repeats: int
+    ) -> Forecast:
+        rounds = for_rounds(terms, records, problems)
+        each = sum(record.to_ask(repeats) for record in records) / len(records)
+        likely, most = (rounds or terms).expected_draws()
+        if not rounds:
+            likely, most = min(likely, problems), problems
+        why = (
+            "With a drop to rule out, a cell stops at its verdict. The table is for an unchanged "
+            "model. A drop of half that size takes longest, and only a budget caps it."
+        )
+        return Forecast(round(likely * each), round(most * each), why)
 
     @property
     def _answer(self) -> Answer:
