@@ -87,3 +87,19 @@ def test_a_generated_page_is_current(name):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_that_a_page_names_exist(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    paths = re.findall(r"(?:[a-z_]+/)+\w+\.py\b|\btests/[\w/]+", prose)
+    modules = re.findall(r"\b(?:measurements|tests)(?:\.(?!md)\w+)+", prose)
+    paths += [f"{module.replace('.', '/')}.py" for module in modules]
+    homes = ROOT, ROOT / "pytest_llmmath"
+    assert [path for path in paths if not any((home / path).exists() for home in homes)] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "pytest_llmmath").rglob("*.py"))
+    named = set(re.findall(r"\bdocs/[\w/-]+\.md", source))
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
