@@ -102,4 +102,5 @@ def test_the_files_that_a_page_names_exist(page):
 def test_the_pages_that_the_source_names_exist():
     source = "".join(file.read_text("utf-8") for file in (ROOT / "pytest_llmmath").rglob("*.py"))
     named = set(re.findall(r"\bdocs/[\w/-]+\.md", source))
-    assert named and [page for page in named if not (ROOT / page).exists()] == []
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
