@@ -222,6 +222,8 @@ def _is_short(text: str) -> bool:
 
 def first_text(cell: Any) -> str | None:
     """A cell's text, the first text of a list, or a conversation's last reply."""
+    if cell is None:
+        return None
     first = message_text(cell, "assistant") or next(iter(as_list(cell)), None)
     return (first.replace("\r\n", "\n").strip() or None) if isinstance(first, str) else None
 
@@ -288,6 +290,8 @@ def _decimal_mark(texts: Sequence[tuple[str, str]], delimiter: str) -> _Mark:
     point = comma = either = lists = None
     formulas = False
     for place, text in texts:
+        if text.isdecimal():  # the commonest cell, which fits either mark and shows neither
+            continue
         found = _numeral(text)
         if found is None:
             formulas = formulas or "\\" in text

@@ -6,6 +6,7 @@ Providers, prices and limits come from litellm's bundled lists, read without its
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.util import find_spec
@@ -21,6 +22,8 @@ from .model import Model
 from .params import flattened
 
 OPENAI_URL = "https://api.openai.com/v1"
+_MODELS = "model_prices_and_context_window_backup.json"
+_OBJECT = re.compile(r"\s*(?=\{)")
 _OPENAI_NAME = re.compile(r"(gpt-|chatgpt-|ft:|o\d)[^/]*")
 _GPT = re.compile(r"gpt-(\d)(?:\.(\d+))?(?:-|$)")
 _API_PATH = re.compile(r"(/chat/completions|/completions|/responses)?/*$")
@@ -319,35 +322,37 @@ def list_entry(provider: str | None, name: str) -> Mapping[str, Any]:
 
 
 @cache
-def _bundled(name: str) -> dict[str, Any]:
-    """A file of the litellm package. Without it, prices are unknown and nothing else breaks."""
+def _bundled(name: str) -> str:
+    """A JSON file of litellm's. Without it, prices are unknown and nothing else breaks."""
     package = find_spec("litellm")
-    if package is None or package.origin is None:
-        return {}
-    try:
-        return dict(json.loads((Path(package.origin).parent / name).read_bytes()))
-    except (OSError, ValueError):
-        return {}
-
-
-def _models() -> dict[str, Any]:
-    return _bundled("model_prices_and_context_window_backup.json")
+    if package and package.origin:
+        with suppress(OSError):
+            return (Path(package.origin).parent / name).read_text(encoding="utf-8")
+    return "{}"
 
 
 @cache
 def _providers() -> frozenset[str]:
     """The prefixes by which litellm picks a provider."""
-    return frozenset(
-        {"openai"}
-        | set(_bundled("provider_endpoints_support_backup.json").get("providers", ()))
-        | set(_bundled("llms/openai_like/providers.json"))
-        | {entry.get("litellm_provider", "openai") for entry in _models().values()}
-    )
+    endpoints = json.loads(_bundled("provider_endpoints_support_backup.json"))
+    compatible = json.loads(_bundled("llms/openai_like/providers.json"))
+    of_models = re.findall(r'"litellm_provider": *"([^"]+)"', _bundled(_MODELS))
+    return frozenset({"openai", *endpoints.get("providers", ()), *compatible, *of_models})
+
+
+@cache
+def _entry(name: str) -> Mapping[str, Any]:
+    """Parsed alone, since the list has megabytes and would be the slowest part of a start."""
+    text, key = _bundled(_MODELS), json.dumps(name) + ":"
+    start = text.rfind(key)
+    opening = start >= 0 and _OBJECT.match(text, start + len(key))
+    entry = json.JSONDecoder().raw_decode(text, opening.end())[0] if opening else {}
+    return entry if entry.keys() & {"litellm_provider", "alias_of"} else {}  # or it is a field
 
 
 def _listed(name: str) -> Mapping[str, Any]:
-    entry = _models().get(name, {})
-    return dict(_models().get(entry.get("alias_of"), entry))
+    entry = _entry(name)
+    return _entry(entry["alias_of"]) or entry if "alias_of" in entry else entry
 
 
 def _provider_of(name: str) -> str | None:

@@ -1,6 +1,7 @@
 """The private parts of litellm that `_compat` uses. A failure here means that one has moved."""
 
 import asyncio
+import json
 import re
 from pathlib import Path
 
@@ -62,5 +63,15 @@ def test_its_lists_of_models_and_providers_are_found():
     assert routes.list_entry("openai", "gpt-5.4")["input_cost_per_token"] > 0
     assert routes.list_entry("openai", "gpt-5-pro")["mode"] == "responses"
     for name in ("provider_endpoints_support_backup.json", "llms/openai_like/providers.json"):
-        assert routes._bundled(name)
+        assert json.loads(routes._bundled(name))
     assert {"hosted_vllm", "ollama_chat"} <= routes._providers()
+
+
+def test_an_entry_that_is_parsed_alone_is_that_of_the_whole_list():
+    whole = json.loads(routes._bundled(routes._MODELS))
+    models = [name for name, entry in whole.items() if "litellm_provider" in entry]
+    assert len(models) > 2000
+    for name in models[::10]:
+        assert routes._entry(name) == whole[name]
+    fields = {field for entry in whole.values() for field in entry} - whole.keys()
+    assert not any(map(routes._entry, [*fields, "", "no such model", '"']))
