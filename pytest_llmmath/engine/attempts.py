@@ -24,6 +24,8 @@ Send = Callable[[Request], Awaitable[Reply]]
 
 # Longer responses, and answers that may need SymPy, are graded off the event loop.
 _QUICK_TO_GRADE = 4000
+# The turns of the event loop between a free connection and the next request on its socket.
+_TURNS_TO_SEND = 6
 
 
 async def attempt(setup: Setup, problem: Problem, repeat: int, send: Send) -> Result:
@@ -31,9 +33,11 @@ async def attempt(setup: Setup, problem: Problem, repeat: int, send: Send) -> Re
     result, replaced = await _asked(setup, problem, repeat, send)
     if result.outcome == "error":
         return result
-    # While the grader loads, the loop must go on sending the next requests.
-    is_loaded = "graded" in vars(grading)
-    plain = is_loaded and type(problem.answer) is int and len(result.response) < _QUICK_TO_GRADE
+    # Replies come in bursts. The requests that take their places go out first, and are answered
+    # while these are graded.
+    for _ in range(_TURNS_TO_SEND):
+        await asyncio.sleep(0)
+    plain = type(problem.answer) is int and len(result.response) < _QUICK_TO_GRADE
     if plain and not (setup.grader or problem.scorer or setup.encoder or result.notes or replaced):
         return _scored(setup, problem, result, replaced)
     return await asyncio.to_thread(_scored, setup, problem, result, replaced)

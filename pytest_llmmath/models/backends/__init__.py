@@ -1,19 +1,22 @@
 """The ways to reach a model.
 
-Each is a subclass of `Backend` in a module of its own, which is imported only once a model needs
-it. It leaves the import of its client to `__init__`, which runs off the event loop.
+Each is a subclass of `Backend` in a module of its own here, with nothing to register. Every run
+imports them all, so each leaves the import of its client to `__init__`, off the event loop.
 """
 
 import os
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ...errors import InputError
 from ..chat import Reply, Request
-from ..model import FUNCTION_PREFIX, VARIABLES, Model
+from ..model import VARIABLES, Model
 from ..protocols.streams import Stream
 from ..routes import REMOTE, Capabilities, Route, remember_params, resolve
 from ..secrets import remember_environment
@@ -55,6 +58,11 @@ class Backend(ABC):
     time_limit: float | None = None
 
     @classmethod
+    def serves(cls, spec: Model) -> bool:
+        """Whether the model is this backend's. One that no backend claims is on a server."""
+        return False
+
+    @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
         """The model as a request would reach it now. `folder` is the project's."""
         variables = {
@@ -87,38 +95,35 @@ class Backend(ABC):
         """Release whatever it holds."""
 
 
-def _kind_of(spec: Model) -> type[Backend]:
-    """The class whose declarations hold for the model. A new backend gets its case here.
+@cache
+def _backends() -> list[type[Backend]]:
+    modules = [import_module(f".{each.name}", __name__) for each in pkgutil.iter_modules(__path__)]
+    return [
+        each
+        for module in modules
+        for each in vars(module).values()
+        if isinstance(each, type) and issubclass(each, Backend)
+        if each.__module__ == module.__name__
+    ]
 
-    For every server it is `Backend` itself, since only a route tells which client calls it, and a
+
+def _kind_of(spec: Model) -> type[Backend]:
+    """The class whose declarations hold for the model.
+
+    For a server it is `Backend` itself, since only a route tells which client calls it, and a
     model may be too incomplete to have one.
     """
-    if spec.batch_function is not None or spec.batch_size is not None:
-        from .batch_function import BatchFunctionBackend
-
-        return BatchFunctionBackend
-    if spec.function is not None or spec.model.startswith(FUNCTION_PREFIX):
-        from .function import FunctionBackend
-
-        return FunctionBackend
-    if spec.model.partition("/")[0] == "local":
-        from .local import LocalBackend
-
-        return LocalBackend
-    return Backend
+    return next((backend for backend in _backends() if backend.serves(spec)), Backend)
 
 
 def backend_of(route: Route) -> type[Backend]:
     """The backend that makes the calls."""
-    if not route.can.is_remote:
-        return _kind_of(route.spec)
-    if route.is_direct:
-        from .direct import DirectBackend
-
-        return DirectBackend
+    from .direct import DirectBackend
     from .litellm import LiteLLMBackend
 
-    return LiteLLMBackend
+    if (kind := _kind_of(route.spec)) is not Backend:
+        return kind
+    return DirectBackend if route.is_direct else LiteLLMBackend
 
 
 def bind_model(spec: Model, folder: Path) -> Model:

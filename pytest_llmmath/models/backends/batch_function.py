@@ -43,6 +43,10 @@ class BatchFunctionBackend(FunctionBackend):
     can = Capabilities(is_user_code=True, fails_together=True)
 
     @classmethod
+    def serves(cls, spec: Model) -> bool:
+        return spec.batch_function is not None or spec.batch_size is not None
+
+    @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
         function = spec.batch_function
         if function is None:

@@ -29,7 +29,7 @@ class DirectBackend(Backend):
         check_key(route, params)
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
-        from .connections import Connections
+        from ..connections import Connections
 
         self.time_limit = options.reply_timeout
         self._route, self._options, self._api = route, options, api_named(route.api)

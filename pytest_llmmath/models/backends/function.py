@@ -75,6 +75,10 @@ class FunctionBackend(Backend):
     can = Capabilities(is_user_code=True)
 
     @classmethod
+    def serves(cls, spec: Model) -> bool:
+        return spec.function is not None or spec.model.startswith(FUNCTION_PREFIX)
+
+    @classmethod
     def bind(cls, spec: Model, folder: Path) -> Model:
         if spec.function is not None:
             return spec

@@ -35,6 +35,10 @@ class LocalBackend(Backend):
     capacity = MOST_ROWS
 
     @classmethod
+    def serves(cls, spec: Model) -> bool:
+        return spec.model.partition("/")[0] == "local"
+
+    @classmethod
     def route(cls, spec: Model) -> Route:
         return Route(spec, "local", spec.model.partition("/")[2])
 

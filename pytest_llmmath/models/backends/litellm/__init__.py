@@ -61,7 +61,7 @@ class LiteLLMBackend(Backend):
             _ask_litellm(route, bool(has_key))
 
     def __init__(self, route: Route, options: BackendOptions) -> None:
-        from ..connections import Connections
+        from ...connections import Connections
 
         self.time_limit = options.reply_timeout
         self._connections = Connections(route, options.timeout)

@@ -14,6 +14,7 @@ import httpx
 from aiohttp import ClientResponse
 from yarl import URL
 
+from ...connections import Connections
 from ...faults import Fault, decode, rejected_parameter
 from ...model import APIS
 from ...params import TOKEN_LIMITS
@@ -21,7 +22,6 @@ from ...protocols import api_named, chat_api, is_error
 from ...protocols.streams import Bounds, Stream, TextBuffer, read_whole, receive
 from ...routes import Route
 from .. import BackendOptions
-from ..connections import Connections
 from . import _compat
 
 # litellm turns these into other structures, or into headers, so their names prove nothing.

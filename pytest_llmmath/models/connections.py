@@ -13,10 +13,10 @@ import aiohttp
 import certifi
 from yarl import URL
 
-from ...notes import Note, Option
-from ..faults import Fault, Kind, excerpt
-from ..protocols import CONNECT_SECONDS
-from ..routes import Route, is_loopback
+from ..notes import Note, Option
+from .faults import Fault, Kind, excerpt
+from .protocols import CONNECT_SECONDS
+from .routes import Route, is_loopback
 
 # Routers forget a connection that has been idle for as little as four minutes.
 _KEEP_ALIVE_SECONDS = 30
