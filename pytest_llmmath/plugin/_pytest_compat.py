@@ -10,13 +10,13 @@ from _pytest.outcomes import OutcomeException
 __all__ = ["OutcomeException"]
 
 
-def stop_rewriting(config: pytest.Config, package: str) -> None:
+def stop_rewriting(plugins: pytest.PytestPluginManager, package: str) -> None:
     """Load the rest of a package from the bytecode that pip compiled.
 
     pytest rewrites the asserts of every package that has a plugin, and so parses all of it again
     in each fresh CI job. That takes a second for this one and Hypothesis.
     """
-    hook: Any = config.pluginmanager.rewrite_hook
+    hook: Any = plugins.rewrite_hook
     if hasattr(hook, "_must_rewrite"):  # not with --assert=plain
         hook._must_rewrite.discard(package)
         hook._marked_for_rewrite_cache.clear()

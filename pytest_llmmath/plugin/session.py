@@ -81,7 +81,8 @@ def _assemble(config: pytest.Config) -> None:
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
     """A project's own model is known only once the tests are imported, so any sign has to do."""
-    plugins = collector.config.pluginmanager.get_plugins() - {sys.modules[__package__ or ""]}
+    manager = collector.config.pluginmanager
+    plugins = manager.get_plugins() - {manager.get_plugin("llmmath-main")}
     with suppress(OSError):  # pytest reports a file that it cannot read
         if type(collector) is pytest.Module and (
             MODEL.encode() in collector.path.read_bytes()
@@ -102,7 +103,7 @@ def pytest_make_collect_report(
 
 def fit_hypothesis(config: pytest.Config) -> None:
     """Before the project makes its settings, or ``settings(deadline=None)`` buys 100 examples."""
-    stop_rewriting(config, "hypothesis")
+    stop_rewriting(config.pluginmanager, "hypothesis")
     from .._hypothesis_compat import mark_defaults
 
     mark_defaults()

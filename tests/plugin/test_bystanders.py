@@ -68,3 +68,39 @@ def test_without_a_model_tests_are_skipped_with_the_reason(project):
     result.assert_outcomes(skipped=2, passed=1, warnings=1)
     assert "test_forgot measures nothing" in words(result)
     assert "pass --model NAME" in words(result)
+
+
+def test_pytest_rewrites_only_the_entry_point(pytester):
+    pytester.makepyfile("""
+        import sys
+
+        def test_it():
+            ours = {name: m for name, m in sys.modules.items() if name.startswith("pytest_llmmath")}
+            rewritten = [name for name in ours if "@pytest_ar" in vars(ours[name])]
+            assert len(rewritten) <= 4 < len(ours), rewritten
+    """)
+    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+def test_a_project_s_objects_are_freed_during_a_run_and_after_it(project):
+    project.pytester.makeconftest("""
+        import atexit, gc, weakref
+
+        class Engine: pass
+
+        held = [Engine()]
+        held[0].cycle = held[0]
+        engine = weakref.ref(held[0])
+        atexit.register(lambda: print("frozen at exit:", gc.get_freeze_count()))
+    """)
+    project.write("""
+        import gc, conftest
+
+        def test_it(llm):
+            conftest.held.clear()
+            gc.collect()
+            assert conftest.engine() is None
+    """)
+    result = project.pytester.runpytest_subprocess("--model", "gpt-4")
+    result.assert_outcomes(passed=1)
+    assert "frozen at exit: 0" in words(result)
