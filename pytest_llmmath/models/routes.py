@@ -344,7 +344,9 @@ def _providers() -> frozenset[str]:
 def _entry(name: str) -> Mapping[str, Any]:
     """Parsed alone, since the list has megabytes and would be the slowest part of a start."""
     text, key = _bundled(_MODELS), json.dumps(name) + ":"
-    start = text.rfind(key)
+    start = text.find(key)
+    if start >= 0 and text.rfind(key) != start:  # only the whole list shows which is the entry
+        return dict(json.loads(text).get(name, {}))
     opening = start >= 0 and _OBJECT.match(text, start + len(key))
     entry = json.JSONDecoder().raw_decode(text, opening.end())[0] if opening else {}
     return entry if entry.keys() & {"litellm_provider", "alias_of"} else {}  # or it is a field

@@ -1,6 +1,5 @@
 """The options and the fixtures, which are all that a run without a model meets."""
 
-import gc
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
@@ -31,10 +30,6 @@ def pytest_load_initial_conftests(
     named = ("--model", "--llmmath-model")
     if early_config.getini("llmmath_model") or any(arg.partition("=")[0] in named for arg in args):
         session.fit_hypothesis(early_config)
-        # Every full collection would walk the libraries again, and pytest ends with several. None
-        # of the project's code has run yet, so its objects are freed as always.
-        gc.freeze()
-        early_config.add_cleanup(gc.unfreeze)
     outcome = yield
     if any(arg.partition("=")[0] in ("--model", "--help", "-h") for arg in args):
         early_config.stash[_MODEL_FLAG_TAKEN] = not options.register_model_flag(parser)

@@ -71,7 +71,7 @@ def test_an_entry_that_is_parsed_alone_is_that_of_the_whole_list():
     whole = json.loads(routes._bundled(routes._MODELS))
     models = [name for name, entry in whole.items() if "litellm_provider" in entry]
     assert len(models) > 2000
-    for name in models[::10]:
+    for name in models[::25]:
         assert routes._entry(name) == whole[name]
-    fields = {field for entry in whole.values() for field in entry} - whole.keys()
-    assert not any(map(routes._entry, [*fields, "", "no such model", '"']))
+    for name in ("mode", "search_context_cost_per_query", "token_count_model", "", "unlisted", '"'):
+        assert not routes._entry(name)

@@ -80,27 +80,3 @@ def test_pytest_rewrites_only_the_entry_point(pytester):
             assert len(rewritten) <= 4 < len(ours), rewritten
     """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
-
-
-def test_a_project_s_objects_are_freed_during_a_run_and_after_it(project):
-    project.pytester.makeconftest("""
-        import atexit, gc, weakref
-
-        class Engine: pass
-
-        held = [Engine()]
-        held[0].cycle = held[0]
-        engine = weakref.ref(held[0])
-        atexit.register(lambda: print("frozen at exit:", gc.get_freeze_count()))
-    """)
-    project.write("""
-        import gc, conftest
-
-        def test_it(llm):
-            conftest.held.clear()
-            gc.collect()
-            assert conftest.engine() is None
-    """)
-    result = project.pytester.runpytest_subprocess("--model", "gpt-4")
-    result.assert_outcomes(passed=1)
-    assert "frozen at exit: 0" in words(result)
