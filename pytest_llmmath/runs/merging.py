@@ -132,6 +132,12 @@ def _gate(runs: Sequence[RunFile]) -> tuple[dict[str, Any], list[Selected]]:
         gate["alpha"] = min(0.5, round(sum(spent.values()), 12))
     elif "alpha" in gate:
         gate["alpha"] = max(_alpha(run.header) for run in gated)
+    if any(run.measured and not run.header.selected for run in gated):
+        # Release 0.1.0 listed no tests that could keep their own drop, so the strictest holds.
+        drops = [policy.rule_out for policy in policies if policy.rule_out]
+        gate["rule_out"] = min(drops, default=None)
+        gate["tolerance"] = min(policy.tolerance or 0.0 for policy in policies)
+        return gate, list(dict.fromkeys(test for run in runs for test in run.header.selected))
     # A drop on which the jobs differ goes into each job's own tests, as if their marks had set it.
     differing = [name for name in Target._fields if len({getattr(p, name) for p in policies}) > 1]
     tests = []

@@ -193,6 +193,17 @@ def test_one_jobs_settings_do_not_excuse_what_another_failed(lenient, strict, or
     assert [each.verdict for each in found.cells] == own
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_jobs_that_list_no_tests_are_all_held_to_the_strictest_drop(order):
+    """Release 0.1.0 wrote such files."""
+    gates = {"a": {"rule_out": 0.1, "tolerance": 0.05}, "b": {"rule_out": 0.2, "tolerance": 0.02}}
+    baseline = run(cell("110", "a"), cell("110", "b"))
+    jobs = [run(cell("110", name), id=name, gate=gate) for name, gate in gates.items()]
+    merged = merge(jobs[::order]).run
+    assert not compare(baseline, merged).passed
+    assert Policy.recorded(merged.header).target(None) == (0.1, 0.02)
+
+
 def test_a_merged_run_has_the_lowest_limit_and_one_model_to_compare_with():
     jobs = [run(cell("1", n), id=n, gate={"max_cost_rise": k}) for n, k in (("a", 9), ("b", 0.1))]
     assert Policy.recorded(merge(jobs).run.header).max_cost_rise == 0.1
