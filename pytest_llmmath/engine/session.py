@@ -145,7 +145,7 @@ class Session:
 
         with self._signals:
             try:
-                if interrupted and self.gateway.sending.is_set():
+                if interrupted and self.gateway.has_sent:
                     self.progress.say("storing the replies in flight; Ctrl-C again drops them")
                 self.loop.run(close())
             except KeyboardInterrupt:

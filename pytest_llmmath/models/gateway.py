@@ -97,7 +97,7 @@ class Gateway:
         self._closed = False
         self._cut_short = False  # a request got no reply because the run ended
         self._files_at_start = limits.open_files()
-        self.sending = asyncio.Event()  # set by the first request that goes to a model
+        self.has_sent = False  # a request has gone to a model
 
     @property
     def stopped(self) -> str | None:
@@ -276,7 +276,7 @@ class Gateway:
             self._dispatcher.give_up_on(queue, str(error))
             raise RunStopped(queue.stopped or self.stopped) from None
         self._raise_if_stopped()
-        self.sending.set()
+        self.has_sent = True
         return await self._dispatcher.submit(queue, request, priority, keep)
 
     def _batcher(self, queue: ModelQueue, params: Mapping[str, Any]) -> "Batcher | None":

@@ -134,7 +134,7 @@ class Runner:
                 "Model(NAME, api_base=URL) or Model(NAME, function=...)."
             )
         bound, loop = self.config.bind(model), _AWAITING.get()
-        if loop and bound.function and is_async(bound.function):
+        if loop and bound.function is not None and is_async(bound.function):
             return replace(bound, function=OnLoop(bound.function, loop))
         return bound
 

@@ -245,3 +245,23 @@ def test_a_score_and_a_call_may_be_awaited_together():
     """)
     status, said = in_pytest("--llmmath-concurrency=2")
     assert (status, calls()) == (0, 120), said
+
+
+def test_an_awaited_model_runs_on_the_tests_loop_even_if_it_has_a_length_of_nothing():
+    write(f"""{ENGINE}
+    import asyncio
+
+    class Loops(list):
+        async def __call__(self, prompt):
+            self.append(asyncio.get_running_loop())
+            return "1000"
+
+    def test_plain():
+        async def ask(loops):
+            await aevaluate(SUMS[:1], Model("m", function=loops))
+            assert loops == [asyncio.get_running_loop()]
+
+        asyncio.run(ask(Loops()))
+    """)
+    status, said = in_pytest("--llmmath-out=run.jsonl")
+    assert status == 0, said

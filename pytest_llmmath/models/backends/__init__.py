@@ -112,6 +112,9 @@ def _kind_of(spec: Model) -> type[Backend]:
 
     For a server it is `Backend` itself, since only a route tells which client calls it, and a
     model may be too incomplete to have one.
+
+    Of several that claim a model, the first by its module's name has it. So a ``py:`` name with a
+    batch size is a batch function, and a function that is named ``local`` is a function.
     """
     return next((backend for backend in _backends() if backend.serves(spec)), Backend)
 
