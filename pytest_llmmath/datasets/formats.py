@@ -116,7 +116,10 @@ def _content(path: Path, source: str) -> bytes:
 
 def _text(data: bytes, source: str, encoding: str | None) -> str:
     try:
-        return as_text(io.BufferedReader(io.BytesIO(data)), encoding).read()
+        file = as_text(io.BufferedReader(io.BytesIO(data)), encoding)
+        # Python's csv writes \r\r\n on Windows. As two line ends, it would change a problem's id.
+        file.reconfigure(newline="")
+        return re.sub(r"\r(?:\r?\n)?", "\n", file.read())
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(

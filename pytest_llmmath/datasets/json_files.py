@@ -19,7 +19,8 @@ _BLOCK = 2**20
 _LOOKAHEAD = 32  # longer than any number, literal or escape that a block's end could cut
 # Files that were joined end to end keep a byte-order mark each.
 _GAP = re.compile(r"[\s\x1e\ufeff]*")
-
+# Between values stand the commas of a list that they were copied out of, or a Markdown code fence.
+_PASTED = re.compile(r",|`+[A-Za-z]*")
 
 _HOLDERS = ("instances", "data", "rows", "records", "examples", "items", "problems", "questions")
 _SPLITS = frozenset(["train", "test", "dev", "validation", "valid", "val", "eval"])
@@ -66,9 +67,9 @@ class JsonStream:
 
     def documents(self) -> Iterator[str]:
         """Stop at each top-level value, for the caller to read it, and give its place."""
-        while sign := self.next_sign():
-            if sign == ",":  # lines that were copied out of a list
-                self._at += 1
+        while self.next_sign():
+            if pasted := _PASTED.match(self._text, self._at):
+                self._at = pasted.end()
             else:
                 yield f"line {self.line}"
 

@@ -270,6 +270,14 @@ def test_verl_steps_make_a_history(llmmath):
     assert "First changed at step100" in llmmath("history", "imported.jsonl")
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_log_in_a_markdown_fence_is_still_a_log(llmmath, indent):
+    row = {"input": "user\nWhat is 1 + 0?assistant\n", "output": "#### 1", "gts": 1, "step": 5}
+    Path("pasted.txt").write_text(f"```jsonl\n{json.dumps(row, indent=indent)}\n```\n")
+    assert "Read 1 log of verl" in llmmath("import", "pasted.txt")
+    assert [(r.model, r.question) for r in imported()] == [("step5", "What is 1 + 0?")]
+
+
 def test_logs_that_name_no_model_are_kept_apart(llmmath):
     for folder in "ab":
         Path(folder).mkdir()

@@ -80,6 +80,12 @@ def test_a_saved_form_gives_the_same_problems(write, form):
     assert pairs(write(SAVED[form], "set.txt")) == PAIRS
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r", "\r\r\n"])
+def test_a_line_end_inside_a_question_is_one_line_end(write, end):
+    rows = [("Tom has 2.\nHow many has he?\n\nCount.", 2)]
+    assert pairs(write(table(rows=rows).replace("\n", end).encode(), "set.csv")) == rows
+
+
 START = "question,answer\nWhat is 1+1?,2\n"
 LINE = '{"question": "What is 1+1?", "answer": 2}\n'
 
