@@ -154,9 +154,14 @@ def test_units_and_scales(question, reference, response, expected):
     assert grade(response, reference, question).correct == expected
 
 
-@pytest.mark.parametrize("part", ["hundredths", "thousandths", "millionths", "billionths"])
-def test_a_part_is_not_the_whole(part):
-    assert not grade(rf"\boxed{{5 \text{{ {part}}}}}", "5")
+@pytest.mark.parametrize(
+    "part", ["hundredths", "millionths", "trillionths", "ten-thousandths", "twenty-fifths"]
+)
+@pytest.mark.parametrize(
+    "form", [r"\boxed{5 \text{ %s}}", "#### 5 %s", "It is 5 %s.", "The answer is five %s."]
+)
+def test_a_part_is_not_the_whole(form, part):
+    assert not grade(form % part, "5")
 
 
 def test_a_chinese_numeral_keeps_its_digits_under_the_callers_decimal_precision():

@@ -98,7 +98,7 @@ _PREFIX = regex(
 _PREFIX_ENDINGS = ("ive ", "nus ", "- ", "− ", "of ", "past ", "to ", "fu ", "ki ", "ni ")
 _SUFFIX = regex(
     rf"(?: ?[ap](?:m\b|\.m\b\.?)| {{1,3}}(?:{_SCALE}|{_PART}|squared|cubed|factorial)\b"
-    rf"| (?:degrees? )?below zero|{SCALE_AFTER}"
+    rf"| (?:ten|hundred|[a-z]{{3,5}}ty)[ -]{_PART}\b| (?:degrees? )?below zero|{SCALE_AFTER}"
     r"|(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d{3})|(?<=\.\d{4})|(?<=\d{6}))"
     r"(?:\.\.\.|…| repeating| recurring)"
     r"|(?<=\d)(?:\.\(\d++\)|\u0305(?:\d\u0305)*+)"

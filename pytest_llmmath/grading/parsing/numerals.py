@@ -35,6 +35,7 @@ SCALE_LETTERS = {"k": "thousand", "m": "million", "b": "billion"}
 
 PARTS = {word: value for word, value in _ORDINALS.items() if value > 2}
 PARTS |= {"half": 2, "halve": 2, "quarter": 4, "hundredth": 100, "thousandth": 1000}
+PARTS |= {f"{word}th": value for word, value in SCALES.items() if word.endswith("illion")}
 
 _DIGIT = "|".join(_SMALL.split()[:10])
 _VALUE = "|".join(VALUES)
