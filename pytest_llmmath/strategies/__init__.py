@@ -47,6 +47,8 @@ __all__ += _HOMES
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
+        # Python can deadlock if one thread imports a package while another imports a module of it.
+        import_module("hypothesis")
         return getattr(import_module(_HOMES[name], __name__), name)
     if name == "changes":
         return import_module(".changes", __name__)

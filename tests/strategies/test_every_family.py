@@ -162,3 +162,28 @@ def test_making_problems_imports_nothing_heavy():
         "print({'sympy', 'numpy', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+_TWO_THREADS = """
+import sys, threading, time
+from concurrent.futures import ThreadPoolExecutor
+from pytest_llmmath import strategies
+
+began = threading.Event()
+
+def pause(event, arguments):
+    if event == "exec" and arguments[0].co_filename.endswith("hypothesis/__init__.py"):
+        began.set()
+        time.sleep(0.3)
+
+sys.addaudithook(pause)
+with ThreadPoolExecutor() as pool:
+    first = pool.submit(lambda: strategies.arithmetic())
+    began.wait(5)
+    strategies.chains
+    first.result()
+"""
+
+
+def test_two_threads_can_be_the_first_to_use_a_family():
+    subprocess.run([sys.executable, "-c", _TWO_THREADS], check=True, timeout=60)
