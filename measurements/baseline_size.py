@@ -6,6 +6,7 @@ Each reply of gate/quantised/ has its reasoning repeated until it is that long, 
 with its <think> tags and once without, so that all of it is the response. Exits 1 above 1 MB.
 """
 
+import argparse
 import json
 import os
 import re
@@ -36,6 +37,7 @@ def measure(rows, keeps_tags, folder):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     files = sorted(Path(os.environ["LLMMATH_DATA"], "gate", "quantised").glob("*.jsonl"))
     rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     with tempfile.TemporaryDirectory() as folder:

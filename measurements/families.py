@@ -6,9 +6,9 @@ Guessing is measured for each kind at each level, and the table has the worst of
 guess is chosen on one half of the problems and scored on the other, so chance does not flatter it.
 """
 
+import argparse
 import inspect
 import re
-import sys
 import time
 from collections import Counter
 from itertools import islice
@@ -66,8 +66,10 @@ def milliseconds(family):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", metavar="FAMILY")
     rows = []
-    for name in sys.argv[1:] or FAMILIES:
+    for name in parser.parse_args().families or FAMILIES:
         family = FAMILIES[name]
         shares = (f"{s:.1%} ({f'{kind} at {at}'.strip()})" for s, kind, at in worst(family))
         rows.append([name, f"{milliseconds(family):.2f}", *shares])

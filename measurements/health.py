@@ -10,6 +10,7 @@ without one. `three-bit` has one request in flight, and rules out 6 points, the 
 problems can. It also counts each problem four times, which overstates what the baseline knows.
 """
 
+import argparse
 import json
 import random
 import re
@@ -145,4 +146,11 @@ def three_bit(data, orders="20"):
 
 
 if __name__ == "__main__":
-    {"alarms": alarms, "causes": causes, "three-bit": three_bit}[sys.argv[1]](*sys.argv[2:])
+    parts = {"alarms": alarms, "causes": causes, "three-bit": three_bit}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("arguments", nargs="*")
+    args = parser.parse_args()
+    parts[args.part](*args.arguments)

@@ -5,6 +5,7 @@
 DATA holds datasets/gsm8k, aime24, aime25 and math500. The model is a simulated one on loopback.
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
@@ -32,4 +33,6 @@ def main(data):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute() / "datasets")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    main(parser.parse_args().data.absolute() / "datasets")
