@@ -3,7 +3,7 @@ import signal
 
 # pytester unloads what a run in this process imported first, and these cannot be loaded twice.
 import aiohttp  # noqa: F401
-import numpy  # noqa: F401
+import numpy.fft  # noqa: F401
 import pytest
 
 from .support.project import Project
