@@ -125,6 +125,10 @@ def _gate(runs: Sequence[RunFile]) -> tuple[dict[str, Any], list[Selected]]:
     gate = {k: v for run in gated[::-1] for k, v in run.header.gate.items() if v is not None}
     if against := gate.get("against"):
         _check_against(gated, against)
+    if len({policy.overall for policy in policies}) > 1:  # neither is the stricter
+        raise InputError(
+            "only some of the jobs ran with ", Option("overall"), ". Give it to all or to none."
+        )
     for name in gate.keys() & {"beta", "max_cost_rise", "max_latency_rise"}:
         gate[name] = min({getattr(policy, name) for policy in policies} - {None})
     # A cell that stopped at its verdict has spent its job's alpha, so theirs add up.

@@ -204,6 +204,12 @@ def test_jobs_that_list_no_tests_are_all_held_to_the_strictest_drop(order):
     assert Policy.recorded(merged.header).target(None) == (0.1, 0.02)
 
 
+def test_jobs_judged_by_their_mean_do_not_merge_with_jobs_judged_by_cell():
+    jobs = [run(cell("1", name), id=name, gate={"overall": name == "a"}) for name in "ab"]
+    with pytest.raises(InputError, match="only some of the jobs ran with --llmmath-overall"):
+        merge(jobs)
+
+
 def test_a_merged_run_has_the_lowest_limit_and_one_model_to_compare_with():
     jobs = [run(cell("1", n), id=n, gate={"max_cost_rise": k}) for n, k in (("a", 9), ("b", 0.1))]
     assert Policy.recorded(merge(jobs).run.header).max_cost_rise == 0.1
