@@ -31,7 +31,7 @@ class Turns(NamedTuple):
     after: tuple[str, ...]
 
 
-class _Question(str):
+class _QuestionText(str):
     """What a context function gets: the question's text, with its `Problem`'s attributes."""
 
     _problem: Problem
@@ -110,7 +110,7 @@ class Context:
         if isinstance(turn, str):
             given = _asking(turn, problem)
         elif callable(turn):
-            question = _Question(problem.question)
+            question = _QuestionText(problem.question)
             question._problem = problem
             given = turn(question)
         texts = _listed(given)

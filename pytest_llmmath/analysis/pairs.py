@@ -127,7 +127,7 @@ class GroupPair(Tested):
         return self.mean_a - self.mean_b
 
 
-class _Evidence(NamedTuple):
+class _Tested(NamedTuple):
     blocks: Sequence[Block]
     contrast: Contrast
     test: str
@@ -176,7 +176,7 @@ def _nearest_difference(a: set[Held], b: set[Held]) -> tuple[str, ...] | None:
     return min(differences, key=lambda names: (len(names), names), default=None)
 
 
-def _paired(a: Sample, b: Sample, common: Collection[Held], metric: Metric) -> _Evidence | None:
+def _paired(a: Sample, b: Sample, common: Collection[Held], metric: Metric) -> _Tested | None:
     """The test on shared problems, if they are at least half of the smaller group."""
     shared = [
         cells
@@ -204,14 +204,14 @@ def _paired(a: Sample, b: Sample, common: Collection[Held], metric: Metric) -> _
     else:
         signs = [_sign(x, y) for x, y in zip(first, second, strict=True)]
         test, p = "paired exact", contrasts.paired_exact(signs)
-    return _Evidence([(first, second)], contrasts.contrast([(first, second)]), test, p)
+    return _Tested([(first, second)], contrasts.contrast([(first, second)]), test, p)
 
 
 def _sign(x: float, y: float) -> int:
     return (x > y) - (x < y) if abs(x - y) > contrasts.NOISE * max(abs(x), abs(y)) else 0
 
 
-def _unpaired(a: Sample, b: Sample, common: Collection[Held]) -> _Evidence | None:
+def _unpaired(a: Sample, b: Sample, common: Collection[Held]) -> _Tested | None:
     """The test on the problems that only one group has."""
     apart = {key: tries for s in (a, b) for key, tries in s.items() if (key in a) != (key in b)}
     sides = (
@@ -224,13 +224,13 @@ def _unpaired(a: Sample, b: Sample, common: Collection[Held]) -> _Evidence | Non
     found = contrasts.contrast(blocks)
     values = {value for block in blocks for side in block for value in side}
     if values <= {0, 1}:
-        return _Evidence(blocks, found, "exact", contrasts.exact(blocks))
+        return _Tested(blocks, found, "exact", contrasts.exact(blocks))
     if found.pooled and found.welch:
         # On skewed values in groups of unequal size, each t-test is too eager where the other
         # is not: the pooled one after an outlier in the small group, and Welch's without one.
         p, test = max((found.welch.p, "Welch t"), (found.pooled.p, "pooled t"))
-        return _Evidence(blocks, found, test, p)
-    return _Evidence(blocks, found, "exact", contrasts.exact(list(map(_above_middle, blocks))))
+        return _Tested(blocks, found, test, p)
+    return _Tested(blocks, found, "exact", contrasts.exact(list(map(_above_middle, blocks))))
 
 
 def _above_middle(block: Block) -> Block:

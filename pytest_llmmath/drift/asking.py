@@ -50,7 +50,7 @@ async def check(subject: Subject, file: Path, limit: float | None = None) -> Dri
     if limit is not None and not (type(limit) in (int, float) and 0 <= limit < math.inf):
         raise InputError(f"the limit cannot be {limit!r:.40}. Give a number such as 0.005.")
     reference = read_reference(file)
-    asker = _Asker(subject, reference)
+    asker = _ReferenceAsker(subject, reference)
     return judge(reference, await asker.recording(await asker.replies()), file.name, limit)
 
 
@@ -59,7 +59,7 @@ async def record(
 ) -> ReferenceSummary:
     """Ask each prompt twice, since a cache or a batch of requests is the first source of noise."""
     reference = _to_extend(subject, file, replace, prompts)
-    asker = _Asker(subject, reference)
+    asker = _ReferenceAsker(subject, reference)
     replies = await asker.replies()
     notes = []
     if not reference.recordings and prompts is None:
@@ -131,7 +131,7 @@ def _to_extend(
     return Reference(prompts or PROMPTS, _PARAMS | {"top_logprobs": top})
 
 
-class _Asker:
+class _ReferenceAsker:
     """Asks a reference's prompts under its parameters."""
 
     def __init__(self, subject: Subject, reference: Reference) -> None:

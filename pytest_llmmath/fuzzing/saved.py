@@ -20,7 +20,7 @@ LOCK_NAME = "counterexamples.lock"
 _TEXTS = ("suite", "family", "context", "method", "question", "answer")
 
 
-class _Entry(Protocol):
+class _SavedLine(Protocol):
     """One line of such a file. `KIND` is the type in the file's header."""
 
     KIND: ClassVar[str]
@@ -34,7 +34,7 @@ class _Entry(Protocol):
     def to_line(self) -> dict[str, Any]: ...
 
 
-E = TypeVar("E", bound=_Entry)
+E = TypeVar("E", bound=_SavedLine)
 
 
 @dataclass(frozen=True, order=True)

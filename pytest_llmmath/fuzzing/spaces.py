@@ -227,12 +227,12 @@ def _strategy_builder(strategy: SearchStrategy[Any]) -> Callable[[Pick], Any]:
     )
     @given(strategy)
     def run(value: Any) -> None:
-        if _EXAMPLE.get().drew:
+        if _DRAW.get().drew:
             raise _Done(value)
         constant[:] = [value]  # Hypothesis's own first example, or a strategy without choices
 
     def build(pick: Pick) -> Any:
-        token = _EXAMPLE.set(_Example(pick))
+        token = _DRAW.set(_StrategyDraw(pick))
         try:
             run()
         except _Done as done:
@@ -240,7 +240,7 @@ def _strategy_builder(strategy: SearchStrategy[Any]) -> Callable[[Pick], Any]:
                 raise UnsatisfiedAssumption from None
             return done.args[0]
         finally:
-            _EXAMPLE.reset(token)
+            _DRAW.reset(token)
         return constant[0]
 
     return build
@@ -251,12 +251,12 @@ class _Done(BaseException):
 
 
 @dataclass
-class _Example:
+class _StrategyDraw:
     pick: Pick
     drew: bool = False
 
 
-_EXAMPLE: ContextVar[_Example] = ContextVar("example")
+_DRAW: ContextVar[_StrategyDraw] = ContextVar("draw")
 
 
 class _Provider(PrimitiveProvider):
@@ -266,18 +266,18 @@ class _Provider(PrimitiveProvider):
 
     @contextmanager
     def per_test_case_context_manager(self) -> Iterator[None]:
-        if _EXAMPLE.get().drew:
+        if _DRAW.get().drew:
             raise _Done
         yield
 
     def draw_integer(
         self, min_value: int | None = None, max_value: int | None = None, **_: Any
     ) -> int:
-        example = _EXAMPLE.get()
-        example.drew = True
+        draw = _DRAW.get()
+        draw.drew = True
         low = min(max_value or 0, 0) - _UNBOUNDED if min_value is None else min_value
         high = max(low, 0) + _UNBOUNDED if max_value is None else max_value
-        return example.pick.integer(low, high)
+        return draw.pick.integer(low, high)
 
     def draw_boolean(self, p: float = 0.5) -> bool:
         if not 0 < p < 1:

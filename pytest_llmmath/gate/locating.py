@@ -41,7 +41,7 @@ class Place(NamedTuple):
     problems: frozenset[str] = frozenset()
 
 
-class _Unit(NamedTuple):
+class _ProblemLoss(NamedTuple):
     """A problem's share of fine replies before, what it has lost, and that loss's own variance."""
 
     reply: Result
@@ -65,8 +65,8 @@ class _Trait(NamedTuple):
 
 class _Split(NamedTuple):
     words: str
-    inside: Sequence[_Unit]
-    outside: Sequence[_Unit]
+    inside: Sequence[_ProblemLoss]
+    outside: Sequence[_ProblemLoss]
     p: float
 
 
@@ -101,26 +101,26 @@ def locate(
     return None
 
 
-def _lost(units: Sequence[_Unit]) -> str:
+def _lost(units: Sequence[_ProblemLoss]) -> str:
     loss, before = _totals(units)
     return f"{max(0, round(loss)):,} of {round(before):,}"
 
 
-def _totals(units: Sequence[_Unit]) -> tuple[float, float]:
+def _totals(units: Sequence[_ProblemLoss]) -> tuple[float, float]:
     return sum(unit.loss for unit in units), sum(unit.before for unit in units)
 
 
-def _units(pair: Pair, is_fine: Callable[[Result], bool]) -> Iterator[_Unit]:
+def _units(pair: Pair, is_fine: Callable[[Result], bool]) -> Iterator[_ProblemLoss]:
     for old, new in zip(*pair.attempts, strict=True):
         before, after = fmean(map(is_fine, old)), fmean(map(is_fine, new))
         if (k := len(old)) > 1:
             noise = before * (1 - before) * k / (k - 1) * (1 / k + 1 / len(new))
         else:  # by chance alone, as many problems are lost as are gained
             noise = 2 * max(0, after - before) ** 2
-        yield _Unit(new[0], before, before - after, noise)
+        yield _ProblemLoss(new[0], before, before - after, noise)
 
 
-def _by_problem(units: Sequence[_Unit]) -> list[_Unit]:
+def _by_problem(units: Sequence[_ProblemLoss]) -> list[_ProblemLoss]:
     """A problem that is lost in five contexts is one loss, and not five."""
     alike = defaultdict(list)
     for unit in units:
@@ -135,7 +135,7 @@ def _by_problem(units: Sequence[_Unit]) -> list[_Unit]:
     ]
 
 
-def _cell_traits(units: Sequence[_Unit]) -> Iterator[_Trait]:
+def _cell_traits(units: Sequence[_ProblemLoss]) -> Iterator[_Trait]:
     for name in _OF_A_CELL:
         field = "cell" if name == "test" else name
         yield _trait(name, [getattr(unit.reply, field) for unit in units], units)
@@ -145,7 +145,7 @@ def _numerals(result: Result) -> list[str]:
     return re.findall(r"\d+", result.question) or ["0"]
 
 
-def _problem_traits(units: Sequence[_Unit]) -> Iterator[_Trait]:
+def _problem_traits(units: Sequence[_ProblemLoss]) -> Iterator[_Trait]:
     replies = [unit.reply for unit in units]
     for name in sorted({name for reply in replies for name in reply.tags} - {*_IDS}):
         values = [reply.tags.get(name) for reply in replies]
@@ -165,7 +165,7 @@ def _problem_traits(units: Sequence[_Unit]) -> Iterator[_Trait]:
         yield _Trait(sides, len(words), len(words))
 
 
-def _trait(title: str, values: Sequence[Tag], units: Sequence[_Unit]) -> _Trait:
+def _trait(title: str, values: Sequence[Tag], units: Sequence[_ProblemLoss]) -> _Trait:
     """A unit whose value is None is outside every split."""
     distinct = len(set(map(str, values)))
     at_losses = {v for v, unit in zip(values, units, strict=True) if unit.loss > 0} - {None}
@@ -185,7 +185,7 @@ def _trait(title: str, values: Sequence[Tag], units: Sequence[_Unit]) -> _Trait:
     return _Trait(sides, min(2 * (distinct - 1), _INDEPENDENT_THRESHOLDS), distinct)
 
 
-def _best(units: Sequence[_Unit], traits: Sequence[_Trait]) -> _Split | None:
+def _best(units: Sequence[_ProblemLoss], traits: Sequence[_Trait]) -> _Split | None:
     """The clearest split, with its p-value corrected for all that were tried.
 
     Traits often go together, as digits and length do. Then the family's own and the coarser one is
@@ -203,13 +203,13 @@ def _best(units: Sequence[_Unit], traits: Sequence[_Trait]) -> _Split | None:
     return min((split for _, split in ranked), key=lambda split: split.p, default=None)
 
 
-def _split(units: Sequence[_Unit], words: str, is_inside: Sequence[bool]) -> _Split:
+def _split(units: Sequence[_ProblemLoss], words: str, is_inside: Sequence[bool]) -> _Split:
     inside = [unit for unit, has in zip(units, is_inside, strict=True) if has]
     outside = [unit for unit, has in zip(units, is_inside, strict=True) if not has]
     return _Split(words, inside, outside, _p(inside, outside))
 
 
-def _p(inside: Sequence[_Unit], outside: Sequence[_Unit]) -> float:
+def _p(inside: Sequence[_ProblemLoss], outside: Sequence[_ProblemLoss]) -> float:
     """For `inside` losing a larger share of its right answers, and most of all that were lost."""
     (lost, had), (other_lost, other_had) = _totals(inside), _totals(outside)
     total = lost + other_lost

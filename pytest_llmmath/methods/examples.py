@@ -24,13 +24,13 @@ from .base import Ask, Method, Solver, Workplace, as_method, composed
 from .prompting import CHAIN_OF_THOUGHT
 
 
-class _Source(Enum):
+class _OwnProblems(Enum):
     OWN_PROBLEMS = "the data set or strategy that the test's own problems come from"
 
 
-OWN_PROBLEMS = _Source.OWN_PROBLEMS
+OWN_PROBLEMS = _OwnProblems.OWN_PROBLEMS
 
-Solved: TypeAlias = Problems | str | os.PathLike[str] | _Source
+Solved: TypeAlias = Problems | str | os.PathLike[str] | _OwnProblems
 
 _FROM_A_STRATEGY = 1000
 _SEED = 20_240_627  # far from the seeds that people give their tests
@@ -58,7 +58,7 @@ def retrieval(
     check_count("k", k)
     if form not in ("prose", "code"):
         raise InputError(f"form must be 'prose' or 'code', not {form!r}.")
-    if not (isinstance(solved, str | os.PathLike | _Source) or is_strategy(solved)):
+    if not (isinstance(solved, str | os.PathLike | _OwnProblems) or is_strategy(solved)):
         as_problems(solved)
     inner, shelf = as_method(method), _Shelf(solved, form, encoder)
 

@@ -141,7 +141,7 @@ def reached_a_limit(reply: Reply, cap: int | None) -> bool:
 
 
 @dataclass
-class _Seen:
+class _Experience:
     """What one model's replies and bills have shown, from which its next reservation is planned.
 
     Attributes:
@@ -210,7 +210,7 @@ class Budget:
         self.total, self._concurrency = total, concurrency
         self.spent = self._held = self._needed = 0.0
         self._cut_off = self._ended = 0
-        self._seen: dict[Route, _Seen] = defaultdict(_Seen)
+        self._seen: dict[Route, _Experience] = defaultdict(_Experience)
 
     @property
     def settled(self) -> bool:

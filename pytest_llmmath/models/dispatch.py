@@ -40,7 +40,7 @@ class ModelQueue:
     account: Account
     requests: RateLimit
     tokens: RateLimit
-    waiting: list[tuple[int, int, "_Job"]] = field(default_factory=list)
+    waiting: list[tuple[int, int, "_PendingRequest"]] = field(default_factory=list)
     in_flight: int = 0
     is_pooled: bool = True
     is_optional: bool = False
@@ -57,7 +57,7 @@ class ModelQueue:
 
 
 @dataclass(eq=False, slots=True)
-class _Job:
+class _PendingRequest:
     """One request, through all its attempts.
 
     Attributes:
@@ -104,7 +104,7 @@ class Dispatcher:
         self._queues: dict[ModelQueue, None] = {}
         self._arrivals = count()
         self._in_flight: set[asyncio.Task[None]] = set()
-        self._resting: dict[_Job, asyncio.TimerHandle] = {}
+        self._resting: dict[_PendingRequest, asyncio.TimerHandle] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._due = False
@@ -123,7 +123,7 @@ class Dispatcher:
         """Queue a request. Cancelling the future withdraws it, unless it is in flight."""
         self._loop = asyncio.get_running_loop()
         self._queues[queue] = None
-        job = _Job(
+        job = _PendingRequest(
             queue, request, (priority, next(self._arrivals)), keep, self._loop.create_future()
         )
         self._enqueue(job)
@@ -161,7 +161,7 @@ class Dispatcher:
                 self.stop("the run was closed.")
             self._dispatch()
 
-    def _enqueue(self, job: _Job) -> None:
+    def _enqueue(self, job: _PendingRequest) -> None:
         if job.queue.stopped:
             _fail(job, RunStopped(job.queue.stopped))
         heapq.heappush(job.queue.waiting, (*job.place, job))
@@ -237,7 +237,7 @@ class Dispatcher:
                 _fail(job, RunStopped(reason))
             queue.waiting.clear()
 
-    async def _attempt(self, job: _Job, hold: Reservation | None, tokens: int) -> None:
+    async def _attempt(self, job: _PendingRequest, hold: Reservation | None, tokens: int) -> None:
         queue = job.queue
         try:
             try:
@@ -265,7 +265,7 @@ class Dispatcher:
             self._in_flight.discard(asyncio.current_task())
             self.dispatch_soon()
 
-    async def _call(self, job: _Job, hold: Reservation | None) -> Reply:
+    async def _call(self, job: _PendingRequest, hold: Reservation | None) -> Reply:
         request, call = job.request, job.queue.client.call
         if self.budget and hold and hold.amount:
             request = replace(request, affords=partial(self.budget.affords, hold))
@@ -288,7 +288,7 @@ class Dispatcher:
         hold.cap = None
         return await call(request)
 
-    def _answered(self, job: _Job, hold: Reservation | None, reply: Reply) -> None:
+    def _answered(self, job: _PendingRequest, hold: Reservation | None, reply: Reply) -> None:
         queue = job.queue
         if job.crash:
             reply = replace(reply, crash=job.crash)
@@ -304,7 +304,7 @@ class Dispatcher:
         elif not job.outcome.done():
             job.outcome.set_result(reply)
 
-    def _failed(self, job: _Job, hold: Reservation | None, fault: Fault) -> None:
+    def _failed(self, job: _PendingRequest, hold: Reservation | None, fault: Fault) -> None:
         """Retry the request, fail it, or stop the run."""
         queue, loop = job.queue, asyncio.get_running_loop()
         if self.budget and hold:
@@ -351,7 +351,7 @@ class Dispatcher:
         else:
             _fail(job, ProviderError(fault.sentence(name)))
 
-    def _is_last(self, job: _Job, fault: Fault, now: float) -> bool:
+    def _is_last(self, job: _PendingRequest, fault: Fault, now: float) -> bool:
         since = job.queue.endpoint.loading_since
         if fault.kind is Kind.LOADING and since is not None:
             return not self.retries or now - since > limits.LONGEST_LOADING
@@ -362,13 +362,13 @@ class Dispatcher:
             or job.costly >= self._most_costly
         )
 
-    def _wake(self, job: _Job) -> None:
+    def _wake(self, job: _PendingRequest) -> None:
         del self._resting[job]
         job.queue.endpoint.resting -= 1
         self._enqueue(job)
 
 
-def _reason_to_stop(job: _Job, fault: Fault, last: bool, now: float) -> str | None:
+def _reason_to_stop(job: _PendingRequest, fault: Fault, last: bool, now: float) -> str | None:
     """Why this failure shows that other requests would fail too, if it does."""
     endpoint = job.queue.endpoint
     if fault.kind is Kind.FATAL:
@@ -397,6 +397,6 @@ def _reason_to_stop(job: _Job, fault: Fault, last: bool, now: float) -> str | No
     return None
 
 
-def _fail(job: _Job, error: Exception) -> None:
+def _fail(job: _PendingRequest, error: Exception) -> None:
     if not job.outcome.done():
         job.outcome.set_exception(error)

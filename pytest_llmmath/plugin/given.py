@@ -52,7 +52,7 @@ class Given:
 
     @contextmanager
     def _fitted(self, item: pytest.Item, test: GivenTest, state: ItemState) -> Iterator[None]:
-        watch = _Watch(self._runner, state)
+        watch = _ExampleWatcher(self._runner, state)
         state.given = True
         state.family = ", ".join(filter(None, map(label, test.strategies)))
         chosen, seed = fitted_settings(test), test.seed
@@ -69,7 +69,7 @@ class Given:
                 raise
 
     def _explain(
-        self, item: pytest.Item, state: ItemState, watch: "_Watch", error: BaseException
+        self, item: pytest.Item, state: ItemState, watch: "_ExampleWatcher", error: BaseException
     ) -> None:
         """Report the wrong answers of the minimal example, or else show what it asked."""
         from ..fuzzing.evidence import Counterexample
@@ -84,7 +84,7 @@ class Given:
                 error.add_note("\n" + terminal([exchange(*pair)]))
 
 
-class _Watch:
+class _ExampleWatcher:
     """Follows the examples of one test.
 
     Attributes:

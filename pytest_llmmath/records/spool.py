@@ -27,13 +27,13 @@ class _File:
         """A forked child may read its parent's file, but would write over the parent's next."""
         return self._size < _FILE_BYTES and self._process == os.getpid()
 
-    def append(self, data: bytes) -> "_Place":
+    def append(self, data: bytes) -> "_Extent":
         with self._lock:
             start = self._file.seek(self._size)
             if self._file.write(data) != len(data):
                 raise OSError("the disk is full")
             self._size += len(data)
-        return _Place(self, start, len(data))
+        return _Extent(self, start, len(data))
 
     def read(self, start: int, size: int) -> bytes:
         if hasattr(os, "pread"):  # forked processes share the position, and must not move it
@@ -43,7 +43,7 @@ class _File:
             return self._file.read(size)
 
 
-class _Place(NamedTuple):
+class _Extent(NamedTuple):
     file: _File
     start: int
     size: int
@@ -57,11 +57,11 @@ class Spooled:
     def __init__(self, slot: Any) -> None:
         self._slot = slot
         # `dataclasses.replace` reads a value and writes it back, which should make no second copy.
-        self._last: tuple[_Place | None, object] = None, None
+        self._last: tuple[_Extent | None, object] = None, None
 
     def __get__(self, record: object, kind: type | None = None) -> Any:
         held = self._slot.__get__(record, kind)
-        if type(held) is not _Place:
+        if type(held) is not _Extent:
             return held
         place, value = self._last
         if place is not held:

@@ -127,10 +127,10 @@ async def fuzz(
         raise InputError(f"{plan.budget} requests were too few to calibrate. Allow more.") from None
     except ServerBroke as broke:
         raise InputError(f"the server stopped answering: {broke.seen[0].said}") from None
-    return await _Search(prober, plan, calibration, found).run()
+    return await _ServerSearch(prober, plan, calibration, found).run()
 
 
-class _Search:
+class _ServerSearch:
     """One run after its calibration: what it has tried, found, and must keep away from."""
 
     def __init__(

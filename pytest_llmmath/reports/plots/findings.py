@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _LEAST = 1e-4  # the axis of a drift is linear below this, so that it can show 0
 
 
-class _Point(NamedTuple):
+class _LevelShare(NamedTuple):
     level: float
     n: float
     share: float
@@ -39,14 +39,14 @@ def _listed(finding: Record, key: str) -> Sequence[Any]:
     return items if isinstance(items, list | tuple) else ()
 
 
-def _points(finding: Record) -> list[_Point]:
+def _points(finding: Record) -> list[_LevelShare]:
     """Those that can be drawn, by level."""
     points = []
     for point in _listed(finding, "points"):
         if isinstance(point, dict):
             level, n, correct = (as_float(point.get(key)) for key in ("level", "n", "correct"))
             if level is not None and n and n >= 1 and correct is not None and 0 <= correct <= n:
-                points.append(_Point(level, n, correct / n))
+                points.append(_LevelShare(level, n, correct / n))
     return sorted(points)
 
 

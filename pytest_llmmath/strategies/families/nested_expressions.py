@@ -17,7 +17,7 @@ _PRECEDENCE = {"+": 1, "-": 1, "×": 2, "÷": 2, "#": 0}
 _ATOM = 3
 
 
-class _Node(NamedTuple):
+class _Subexpression(NamedTuple):
     value: int
     text: str
     code: str
@@ -64,7 +64,7 @@ class _Builder:
         self.weights = (pick.integer(2, 4), signed(pick, 3)) if "#" in operators else (0, 0)
         self.steps: list[str] = []
 
-    def tree(self, size: int, operator: str | None = None) -> _Node:
+    def tree(self, size: int, operator: str | None = None) -> _Subexpression:
         """An expression with `size` operators."""
         if size == 0:
             return _leaf(self.pick.integer(1, self.high))
@@ -82,31 +82,31 @@ class _Builder:
             operator = "+"
         return self._joined(left, operator, right)
 
-    def _joined(self, left: _Node, operator: str, right: _Node) -> _Node:
+    def _joined(self, left: _Subexpression, operator: str, right: _Subexpression) -> _Subexpression:
         a, b = left.value, right.value
         if operator in ("max", "min"):
             value = max(a, b) if operator == "max" else min(a, b)
             self.steps.append(f"{operator}({a}, {b}) = {value}")
             text, code = f"({left.text}, {right.text})", f"({left.code}, {right.code})"
-            return _Node(value, operator + text, operator + code)
+            return _Subexpression(value, operator + text, operator + code)
         if operator == "gap":
             text, code = _infix(left, "-", right)
             self.steps.append(f"abs({a} - {operand(b)}) = {abs(a - b)}")
-            return _Node(abs(a - b), f"abs({text})", f"abs({code})")
+            return _Subexpression(abs(a - b), f"abs({text})", f"abs({code})")
         if operator == "÷":
             value = a // b
         else:
             p, q = self.weights
             value = {"+": a + b, "-": a - b, "×": a * b, "#": p * a + q * b}[operator]
         self.steps.append(f"{operand(a)} {operator} {operand(b)} = {value}")
-        return _Node(value, *_infix(left, operator, right), _PRECEDENCE[operator])
+        return _Subexpression(value, *_infix(left, operator, right), _PRECEDENCE[operator])
 
 
-def _leaf(value: int) -> _Node:
-    return _Node(value, str(value), str(value))
+def _leaf(value: int) -> _Subexpression:
+    return _Subexpression(value, str(value), str(value))
 
 
-def _infix(left: _Node, operator: str, right: _Node) -> tuple[str, str]:
+def _infix(left: _Subexpression, operator: str, right: _Subexpression) -> tuple[str, str]:
     """Text and Python, with only the brackets that the order of operations needs."""
     if operator == "#":  # it has no agreed precedence, so all that it touches is bracketed
         text = f"{_within(left, _ATOM).text} # {_within(right, _ATOM).text}"
@@ -116,7 +116,7 @@ def _infix(left: _Node, operator: str, right: _Node) -> tuple[str, str]:
     return f"{left.text} {operator} {right.text}", f"{left.code} {python} {right.code}"
 
 
-def _within(node: _Node, precedence: int) -> _Node:
+def _within(node: _Subexpression, precedence: int) -> _Subexpression:
     if node.precedence >= precedence:
         return node
-    return _Node(node.value, f"({node.text})", f"({node.code})")
+    return _Subexpression(node.value, f"({node.text})", f"({node.code})")
