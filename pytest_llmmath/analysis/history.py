@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias, get_args
 from ..errors import InputError
 from ..gate.pairing import without_folder
 from ..grading.results import under_one_grader
-from ..records import Result, RunFile
+from ..records import Result, RunFile, first_with_its_prompts
 from ..stats.score import Score
 from ..stats.trends import Change, find_changes
 from ..text import counted, listed
@@ -306,6 +306,11 @@ def _value(number: str) -> float:
     return float(number.rstrip("kmb")) * _SCALES.get(number[-1], 1)
 
 
+def _has_several_prompts(curve: Curve) -> bool:
+    runs = {place: point.score.results for place, point in enumerate(curve.points)}
+    return len(set(first_with_its_prompts(runs).values())) > 1
+
+
 def _notes_on(curves: Sequence[Curve]) -> Iterator[str]:
     """What else, apart from the model, can move a curve."""
     causes: dict[str, Callable[[Score], object]] = {
@@ -321,6 +326,8 @@ def _notes_on(curves: Sequence[Curve]) -> Iterator[str]:
         ]
         if moved:
             yield f"{cause} in {listed(moved)}."
+    if reworded := [curve.label for curve in curves if _has_several_prompts(curve)]:
+        yield f"The prompt differs between runs in {listed(reworded)}."
     every = chain.from_iterable(curve.points for curve in curves)
     if errors := sum(point.score.error for point in every):
         yield f"Left out {counted(errors, 'provider error')}."

@@ -7,7 +7,17 @@ from itertools import combinations
 from typing import Any, Self
 
 from ..grading.results import under_one_grader
-from ..records import Result, RunFile, difference, row_of, to_line, unseeded, without_copies
+from ..records import (
+    Result,
+    RunFile,
+    difference,
+    first_with_its_prompts,
+    identities,
+    row_of,
+    to_line,
+    unseeded,
+    without_copies,
+)
 from ..stats.paired import setting_of
 from ..text import counted, listed
 from .history import Curve, history, require_unstopped, short_paths, stopped_note
@@ -124,14 +134,14 @@ def _kept_apart(runs: list[RunFile], notes: list[str]) -> list[RunFile]:
         own = {place: results for place, results in enumerate(every) if results}
         if len(own) < 2:
             continue
-        keys, firsts = _unlike_settings(own.values()), _first_with_its_prompts(own)
+        keys, firsts = _unlike_settings(own.values()), first_with_its_prompts(own)
         reworded = len(set(firsts.values())) > 1
         for place in own if keys or reworded else ():
             prompt = {"prompt": f"as in {names[firsts[place]]}"} if reworded else {}
             runs[place] = _with_axes(runs[place], model, prompt, keys)
         causes = [*keys, *["the prompt"] * reworded]
-        if _scores_differ([runs[place] for place in own], model):
-            causes.append("their scores, beyond chance")
+        if cause := _other_weights([runs[place] for place in own], model):
+            causes.append(cause)
             for place in own:
                 runs[place] = _with_axes(runs[place], model, {"run": names[place]})
         if causes:
@@ -176,24 +186,11 @@ def _unlike_settings(runs: Iterable[Sequence[Result]]) -> list[str]:
     return sorted(keys)
 
 
-def _first_with_its_prompts(runs: Mapping[int, Sequence[Result]]) -> dict[int, int]:
-    """For each run, the place of the first among those that word the same problems alike."""
-    groups: dict[int, dict[Hashable, Result]] = {}
-    firsts = {}
-    for place, run in runs.items():
-        # Another seed draws other variants and examples, which is still the same experiment.
-        asked: dict[Hashable, Result] = {
-            (row_of(r), r.problem_id, r.variant, r.example): replace(r, params={}, grading={})
-            for r in run
-        }
-        fitting = (
-            first
-            for first, known in groups.items()
-            if not any(difference(asked[key], known[key]) for key in asked.keys() & known.keys())
-        )
-        firsts[place] = next(fitting, place)
-        groups.setdefault(firsts[place], {}).update(asked)
-    return firsts
+def _other_weights(runs: Sequence[RunFile], model: str) -> str:
+    """What shows that the model's name did not always stand for the same model, if anything."""
+    if len(identities(runs, model)) > 1:
+        return "their identity"
+    return "their scores, beyond chance" if _scores_differ(runs, model) else ""
 
 
 def _scores_differ(runs: Sequence[RunFile], model: str) -> bool:

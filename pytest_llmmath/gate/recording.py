@@ -25,6 +25,7 @@ from ..records import (
     common_seed,
     first_unlike,
     read_run_file,
+    require_one_identity,
     row_of,
     without_copies,
 )
@@ -172,6 +173,7 @@ def record_baseline(
     for run in runs:
         require_sound(run, force=force)
     _require_distinct(runs)
+    require_one_identity(runs)
     with _alone_in(path, folder):
         models = {result.model for run in runs for result in run.measured}
         stored = {} if whole else _stored_files(path, folder, models)

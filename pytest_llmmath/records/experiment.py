@@ -2,10 +2,11 @@
 
 Whatever joins runs asks here, after `under_one_grader`, and each has its own policy:
 
-- `merge` joins the parts of one run. It refuses another seed or experiment, and keeps the first
-  result of each attempt.
-- A baseline pools runs as repeats. It refuses another seed or experiment, and copies of a reply.
-- An analysis refuses nothing. It keeps other experiments apart, and counts a copy once.
+- `merge` joins the parts of one run. It refuses another seed, identity or experiment, and keeps
+  the first result of each attempt.
+- A baseline pools runs as repeats. It refuses the same, and also copies of a reply.
+- An analysis refuses nothing. It keeps other identities and experiments apart, and counts a copy
+  once.
 """
 
 import hashlib
@@ -64,10 +65,33 @@ def difference(one: Result, other: Result) -> str | None:
         return "parameters"
     if one.grading != other.grading:
         return "grading"
+    return "prompt" if _is_reworded(one, other) else None
+
+
+def _is_reworded(one: Result, other: Result) -> bool:
     # A request that failed may not have got as far as its whole prompt.
     if one.problem_id != other.problem_id or "error" in (one.outcome, other.outcome):
-        return None
-    return "prompt" if len({prompt_digest(one), prompt_digest(other)} - {None}) > 1 else None
+        return False
+    return len({prompt_digest(one), prompt_digest(other)} - {None}) > 1
+
+
+def first_with_its_prompts(runs: Mapping[int, Sequence[Result]]) -> dict[int, int]:
+    """For each run, the place of the first among those that word the same problems alike."""
+    groups: dict[int, dict[Hashable, Result]] = {}
+    firsts = {}
+    for place, run in runs.items():
+        # Another seed draws other variants and examples, which is still the same experiment.
+        asked: dict[Hashable, Result] = {
+            (row_of(r), r.problem_id, r.variant, r.example): r for r in run
+        }
+        fitting = (
+            first
+            for first, known in groups.items()
+            if not any(_is_reworded(asked[key], known[key]) for key in asked.keys() & known.keys())
+        )
+        firsts[place] = next(fitting, place)
+        groups.setdefault(firsts[place], {}).update(asked)
+    return firsts
 
 
 def first_unlike(earlier: Iterable[Result], later: Iterable[Result]) -> tuple[Result, str] | None:
@@ -109,6 +133,27 @@ def common_seed(runs: Iterable[RunFile]) -> int | None:
         said = f"the runs have different seeds ({found}). Give all the same "
         raise InputError(said, Option("seed"), ".")
     return next(iter(seeds), None)
+
+
+def identities(runs: Iterable[RunFile], model: str) -> dict[str, RunFile]:
+    """The versions that the runs declare for a model, each with a run that has results of it."""
+    return {
+        identity: run
+        for run in runs
+        if (identity := run.header.settings.identities.get(model))
+        and any(result.model == model for result in run.results)
+    }
+
+
+def require_one_identity(runs: Sequence[RunFile]) -> None:
+    """One name for two versions of the weights would give a score that neither has."""
+    for model in dict.fromkeys(name for run in runs for name in run.header.settings.identities):
+        if len(found := identities(runs, model)) > 1:
+            each = ", ".join(f"{name} in {run.path or 'this run'}" for name, run in found.items())
+            raise InputError(
+                f"the runs have different identities for {model} ({each}), so they are not of one "
+                "model. `llmmath compare` is for two versions."
+            )
 
 
 @dataclass

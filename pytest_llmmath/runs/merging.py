@@ -23,6 +23,7 @@ from ..records import (
     Usage,
     common_seed,
     first_unlike,
+    require_one_identity,
     row_of,
 )
 from ..stats.score import known_sum
@@ -44,6 +45,7 @@ class Merged(NamedTuple):
 def merge(runs: Sequence[RunFile]) -> Merged:
     """One run with each attempt once, and notes on whatever was not plain concatenation."""
     common_seed(runs)
+    require_one_identity(runs)
     runs, notes = under_one_grader(runs)
     results = _results(runs, notes)
     if len(commits := {str(run.header.commit) for run in runs if run.header.commit}) > 1:

@@ -92,6 +92,12 @@ def test_a_cell_keeps_its_curve_when_its_prompt_or_its_folder_changes():
     assert found.notes == ["The request parameters differ between runs in t.py::t."]
 
 
+def test_a_reworded_prompt_is_noted():
+    runs = [named(f"{k}.jsonl", cell(GOOD, "t.py::t", prompt=text)) for k, text in enumerate("AAB")]
+    assert history(runs[:2]).notes == []
+    assert history(runs).notes == ["The prompt differs between runs in t.py::t."]
+
+
 def test_a_change_of_grader_is_not_a_change_of_the_model():
     misgraded = cell(GOOD, outcome="wrong")
     runs = [named("1.jsonl", misgraded, versions={"grader": 0}), named("2.jsonl", cell(GOOD))]

@@ -103,6 +103,18 @@ def test_merge_a_baseline_and_an_analysis_agree_on_the_same_experiment(tmp_path,
     assert any("not pooled" in note for note in Pooled.of(runs).notes) != is_same
 
 
+@pytest.mark.parametrize(("second", "is_same"), [("v1", True), (None, True), ("v2", False)])
+def test_two_identities_under_one_name_are_not_one_model(second, is_same):
+    runs = [
+        run(cell("1101"), id=f"r{k}", settings={"identities": {"m": name} if name else {}})
+        for k, name in enumerate(["v1", second])
+    ]
+    files = [saved(each, f"{k}.jsonl") for k, each in enumerate(runs)]
+    for command in ("merge", "baseline"):
+        assert main([command, *files, "-o", f"{command}.jsonl"]) == (0 if is_same else 2)
+    assert any("differ in their identity" in note for note in Pooled.of(runs).notes) != is_same
+
+
 def test_jobs_that_share_a_cell_but_no_problem_must_share_its_parameters():
     results = cell("1111")
     others = [replace(result, params={"top_p": 0.1}) for result in results[2:]]
