@@ -94,5 +94,7 @@ def guarded(name: str, function: Callable[..., T], *args: object) -> T:
 def described(error: BaseException) -> str:
     """``raised ZeroDivisionError (division by zero) at suite.py:12``, for a user's own code."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-    return f"raised {type(error).__name__} ({error}) at {place}"
+    # A call with the wrong arguments fails in our own frame, which the user cannot fix.
+    is_ours = frame.filename.startswith(os.path.dirname(__file__) + os.sep)
+    place = "" if is_ours else f" at {os.path.basename(frame.filename)}:{frame.lineno}"
+    return f"raised {type(error).__name__} ({error}){place}"

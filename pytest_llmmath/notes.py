@@ -1,7 +1,7 @@
 """Text for the user that names settings, which each front end spells in its own way."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
@@ -80,6 +80,12 @@ class Note(str):
                 for part in self.parts
             )
         )
+
+
+def front_end_of(command: Sequence[str]) -> FrontEnd:
+    """The front end of a run, by the first word of the command that its header records."""
+    named: dict[str, FrontEnd] = {"llmmath": "command", "evaluate": "python"}
+    return named.get(command[0], "pytest") if command else "pytest"
 
 
 def spelled(text: object, front_end: FrontEnd) -> str:

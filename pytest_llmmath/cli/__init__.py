@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 
 from .._version import __version__
 from ..errors import InputError, LLMMathError
+from ..notes import spelled
 from ..settings import GIVEN_TWICE
 from ..text import for_terminal
 
@@ -76,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     program = f"llmmath {chosen}" if chosen else "llmmath"
 
     def say(message: object, *_: object, **__: object) -> None:
-        print(f"{program}: {for_terminal(str(message))}", file=sys.stderr)
+        print(f"{program}: {for_terminal(spelled(message, 'command'))}", file=sys.stderr)
 
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")

@@ -4,11 +4,12 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from ..engine.config import errors_for, read_keywords
+from ..engine.config import read_keywords
 from ..errors import LLMMathError
 from ..files import write_whole
 from ..gate.comparison import compare_with
 from ..gate.policy import Policy
+from ..notes import spelled
 from ..reports.comparison import gate_document, refusal
 from ..reports.document import spelled_for
 from ..reports.render.markdown import append_step_summary, comment
@@ -42,7 +43,6 @@ def add_gate_options(parser: argparse.ArgumentParser) -> None:
     add_settings(group, *_SETTINGS)
 
 
-@errors_for("command")
 def gate_settings(args: argparse.Namespace) -> dict[str, Any]:
     """Those that the command line gives, which win over the ones that the run recorded."""
     return read_keywords({name: getattr(args, name) for name in _SETTINGS})
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         comparison = compare_with(args.baseline, judged, Policy.recorded(judged.header, **given))
     except LLMMathError as error:
         if args.markdown:  # CI would post the last run's verdict
-            write_whole(args.markdown, comment(refusal(str(error))))
+            write_whole(args.markdown, comment(refusal(spelled(error, "command"))))
         raise
     document = gate_document(comparison, args.flips)
     show(document, verbose=args.verbose)

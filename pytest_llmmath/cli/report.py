@@ -8,6 +8,7 @@ from ..errors import InputError, LLMMathError
 from ..gate.comparison import compare_with
 from ..gate.policy import Policy
 from ..gate.verdict import Comparison
+from ..notes import spelled
 from ..records import RunFile, read_run_file
 from ..reports.html import write_html, write_refusal
 from ..reports.plots import save_plots
@@ -59,5 +60,5 @@ def _judged(args: argparse.Namespace) -> tuple[list[RunFile], Comparison]:
         return runs, compare_with(args.baseline, runs[0], policy)
     except LLMMathError as error:
         if os.path.isfile(args.out):
-            write_refusal(args.out, str(error))
+            write_refusal(args.out, spelled(error, "command"))
         raise

@@ -10,9 +10,9 @@ from pathlib import Path
 from ..errors import InputError, LLMMathError, require
 from ..files import check_writable, is_run_file, write_whole
 from ..models.secrets import hide_known
-from ..notes import Note, Option
+from ..notes import Note, Option, front_end_of, spelled
 from ..records import End, to_line, write_run
-from ..reports.document import Section
+from ..reports.document import Section, spelled_for
 from ..reports.render.markdown import append_step_summary, comment
 from ..reports.summary import shortfall, summary, verdict
 from ..runs import Run
@@ -34,11 +34,12 @@ def withdraw_verdict(config: RunConfig, reason: str = _NO_VERDICT) -> None:
     from ..reports.comparison import refusal
     from ..reports.html import write_refusal
 
+    reason = hide_known(spelled(reason, front_end_of(config.command)))
     with suppress(LLMMathError):  # the end of the run reports a file that cannot be written
         if config.markdown and _is_ours(config.markdown):
-            write_whole(config.markdown, comment(refusal(hide_known(reason))))
+            write_whole(config.markdown, comment(refusal(reason)))
         if config.html and _is_ours(config.html):
-            write_refusal(config.html, hide_known(reason))
+            write_refusal(config.html, reason)
 
 
 def _withdraw_run(path: Path, baseline: Path | None) -> None:
@@ -188,7 +189,8 @@ class Outputs:
     def _markdown(self) -> str:
         run = self._run
         scores = [Section("Scores", [shortfall(run)]), *summary(run, verbose=True)]
-        return comment([*verdict(run.comparison), *scores])
+        front_end = front_end_of(run.header.command)
+        return comment(spelled_for(front_end, [*verdict(run.comparison), *scores]))
 
     def _append_to_job(self, path: Path) -> None:
         append_step_summary(self._markdown())

@@ -12,7 +12,7 @@ from ..grading import Grader
 from ..models.backends import is_stored
 from ..models.model import Model
 from ..models.secrets import redact_values
-from ..notes import Note, Option
+from ..notes import Note, Option, front_end_of, spelled
 from ..records import End, Header, Result, Selected
 from ..runs import Run
 from ..stats.score import known_sum
@@ -209,7 +209,13 @@ class Recorder:
         self._missed.add(order)
 
     def record(self, order: int, index: int, result: Result) -> None:
+        if result.error:
+            result = replace(result, error=self._as_text(result.error))
         self._log.add(order, index, result)
+
+    def _as_text(self, note: str) -> str:
+        """A run file keeps no `Option`, so its notes are spelled for the run's own front end."""
+        return spelled(note, front_end_of(self.config.command))
 
     def report(self, order: int, finding: dict[str, Any]) -> None:
         self._log.add_finding(order, finding)
@@ -242,7 +248,7 @@ class Recorder:
         )
         end = run.end = End(
             complete=whole,
-            stopped=stopped,
+            stopped=stopped and self._as_text(stopped),
             stopped_early=self._stopped_early,
             resumable=not whole or any(map(_lacks_a_reply, run.results)),
             sampled=bool(run.found("decision")),
@@ -266,7 +272,7 @@ class Recorder:
                     "address. Give the Model an identity, and it resumes on any port.",
                 )
             )
-        end.notes = list(self.session.notes)
+        end.notes = list(map(self._as_text, self.session.notes))
         if self.session.dry_run:
             end.dry_run = {
                 "tallies": {

@@ -13,7 +13,7 @@ from itertools import zip_longest
 from ..errors import InputError
 from ..grading import Grader
 from ..grading.results import with_current_grader
-from ..notes import FrontEnd, Note, Option
+from ..notes import Note, Option, front_end_of
 from ..records import Header, Result, RunFile
 from ..text import counted, p_value, points
 from . import fixed, sequential
@@ -198,9 +198,9 @@ def _sick(judged: Judged, rise: Rise) -> Judged:
 
 
 def _sentence(text: str, prefix: str = "") -> str:
-    """With a capital at its start, unless a `prefix` comes first."""
+    """With a capital at its start, unless a `prefix` or the name of a file or a cell is first."""
     first, *rest = Note(text).parts
-    if isinstance(first, str) and not prefix:
+    if isinstance(first, str) and not prefix and re.match(r"(the|an?|no|this) ", first):
         first = first[:1].upper() + first[1:]
     return Note(prefix, first, *rest)
 
@@ -318,5 +318,5 @@ def _recording_command(header: Header, path: str, policy: Policy, tests: Collect
     if words[0] == "pytest" and all(re.fullmatch(r"[\w.\[\]-]+", name) for name in names):
         words += ["-k", " or ".join(names)]
     options[:0] = [Option("baseline", shlex.quote(place)), Option("baseline_update")]
-    front_end: FrontEnd = "pytest" if words[0] == "pytest" else "command"
+    front_end = front_end_of(words)
     return " ".join([shlex.join(words), *(option.spelled(front_end) for option in options)])

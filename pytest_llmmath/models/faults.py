@@ -272,7 +272,7 @@ def _transient_kind(status: int, message: str) -> Kind:
 
 def rejected_parameter(name: str, said: str) -> Fault:
     cause = f"{f'the parameter {name}' if name else 'a parameter'} was rejected ({said})."
-    places = Option("param"), ", the mark's params, or llmmath_models."
+    places = Option("param"), ", a mark's params, or ", Option("models"), "."
     fault = Fault(Kind.FATAL, Note(cause, " Remove or change it where it is set: ", *places))
     fault.rejection = one_line(redact(cause), 600)
     return fault

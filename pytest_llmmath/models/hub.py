@@ -139,7 +139,7 @@ def _progress_bar(name: str, notify: Notify | None) -> Any:
                 notify(text.strip())
             return len(text)
 
-    class Bar(tqdm):  # type: ignore[misc]
+    class DownloadBar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
             # The delay spares the small files a bar each.
@@ -148,7 +148,7 @@ def _progress_bar(name: str, notify: Notify | None) -> Any:
                 options.update(file=Lines(), disable=False, ncols=79, ascii=" #", position=0)
             super().__init__(*args, **options)
 
-    return Bar
+    return DownloadBar
 
 
 def model_files(names: Collection[str]) -> list[str]:

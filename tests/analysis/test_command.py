@@ -173,7 +173,7 @@ def test_text_stays_text_in_a_notebook(hostile):
         (["--by="], "Choose from: model, family"),
         (["--by=variant"], "no result has both variant and a value for accuracy"),
         (["--metric=speed"], "'speed' is not a metric"),
-        (["--metric=cosine_similarity"], "Make the run with --llmmath-similarity"),
+        (["--metric=cosine_similarity"], "Make the run with --similarity"),
         (["--alpha=5"], "alpha must lie between 0 and 1"),
         (["--alpha=0"], "alpha must lie between 0 and 1"),
         (["-o", "table.xlsx"], "End its name in .txt, .csv, .md, .tex"),

@@ -166,6 +166,43 @@ def test_only_our_own_advice_is_spelled_for_the_front_end(capsys):
     assert re.search(f"{said}.*Check the name after --model,", capsys.readouterr().err)
 
 
+def test_a_runs_files_name_settings_as_its_front_end_does(tmp_path, printed):
+    def written(*names):
+        return "".join((tmp_path / name).read_text() for name in names)
+
+    evaluate("sevens.csv", RIGHT, out="base.jsonl")
+    given = {"baseline": "base.jsonl", "rule_out": 0.2, "budget": 0.002, "price": "1,100"}
+    given |= {"concurrency": 1, "out": "run.jsonl", "markdown": "run.md", "html": "run.html"}
+    with SimulatedModel(multiplier()) as server:
+        given |= {"model": RIGHT.name, "api_base": server.url}
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+        assert main(["run", "sevens.csv", *flags, "--param", "max_tokens=10"]) == 1
+        said = printed() + written("run.jsonl", "run.md", "run.html")
+        assert "Raise --budget" in said
+        assert "--llmmath-" not in said
+        with pytest.warns(UserWarning, match="Raise budget"):
+            run = evaluate("sevens.csv", **given, params={"max_tokens": 10})
+        assert "--llmmath-" not in repr(run) + written("run.jsonl", "run.md", "run.html")
+        assert main(["run", "sevens.csv", *flags, "--seed", "4"]) == 2
+        assert written("run.md", "run.html").count("Pass --seed 0") == 2
+
+
+def test_a_command_advises_only_options_that_it_takes(printed):
+    evaluate("sevens.csv", RIGHT, out="all.jsonl")
+    evaluate("sevens.csv", RIGHT, out="few.jsonl", n=5)
+    assert main(["baseline", "all.jsonl", "-o", "b/"]) == 0
+    assert main(["baseline", "few.jsonl", "-o", "b/"]) == 2
+    advised = re.search(r"add (--[\w-]+)", printed())[1]
+    assert main(["baseline", "few.jsonl", "-o", "b/", advised]) == 0
+    main(["compare", "all.jsonl", "few.jsonl", "--against", "other"])
+    assert "- all.jsonl has no baseline of other" in printed()
+
+
+def test_a_grader_with_other_arguments_is_not_blamed_on_our_file():
+    with pytest.raises(LLMMathError, match=r"3 were given\)\. Fix it"):
+        evaluate(PROBLEMS, RIGHT, grader=lambda problem: True)
+
+
 def test_a_report_that_fails_costs_nothing_else(monkeypatch, tmp_path):
     def exhausted(*args):
         raise MemoryError

@@ -18,6 +18,7 @@ from ..._version import __version__
 from ...analysis.history import Curve
 from ...analysis.pooling import Pooled
 from ...analysis.versus import versus
+from ...notes import front_end_of, spelled
 from ...stats.paired import gaps, unsure
 from ...text import counted, visible
 from .. import formatting
@@ -73,7 +74,7 @@ def render(pool: Pooled, comparison: "Comparison | None", typesetter: Typesetter
     ]
     rivals = None if leading or stopped else versus(measured, by_benchmark=is_mixed)
     return (
-        _environment(Html(transcripts.view_of))
+        _environment(Html(transcripts.view_of, front_end_of(pool.whole.header.command)))
         .get_template("page.html")
         .generate(
             pool=pool,
@@ -154,7 +155,7 @@ def _heat(accuracy: float) -> str:
 
 def _environment(html: Html) -> Environment:
     def inert(value: object) -> object:
-        return value if isinstance(value, Markup) else visible(str(value))
+        return value if isinstance(value, Markup) else visible(spelled(value, html.front_end))
 
     environment = Environment(
         loader=PackageLoader(__package__, "assets"),

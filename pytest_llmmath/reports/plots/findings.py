@@ -174,6 +174,6 @@ def evidence_plot(decision: "Decision", verdict: str, subject: str) -> Plot:
         "Each line is the evidence for one verdict, which needs enough of it.",
         draw,
         Table(("problems", "the drop is ruled out", "it got worse"), rows),
-        statements=[f"{reason}. {decision.advice}".strip()],
+        statements=[f"{reason}. " + decision.advice if decision.advice else f"{reason}."],
         height=2.3,
     )

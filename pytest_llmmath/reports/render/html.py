@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
+from ...notes import FrontEnd, spelled
 from ...records import Result
 from ...text import shortened, visible
 from ..document import (
@@ -40,6 +41,7 @@ class Html:
     """`address` gives the place in the page that shows some replies, if there is one."""
 
     address: Callable[[Sequence[Result]], str] | None = None
+    front_end: FrontEnd = "pytest"
 
     def section(self, section: Section) -> str:
         if not section:
@@ -67,8 +69,8 @@ class Html:
                 return "".join(self._table(part, title))
             case Status():
                 word = self._text(Styled(part.word, tone=part.tone or "warn"))
-                subject, reason = for_html(" · ".join(part.subject)), for_html(part.reason)
-                details = f"<small>{for_html(part.details)}</small>"
+                subject, reason = for_html(" · ".join(part.subject)), self._text(part.reason)
+                details = f"<small>{self._text(part.details)}</small>"
                 return f'<p class="verdict">{word} <b>{subject}</b> {reason} {details}</p>'
             case Fields():
                 pairs = (f"<dt>{for_html(a)}</dt><dd>{for_html(b)}</dd>" for a, b in part.pairs)
@@ -85,7 +87,7 @@ class Html:
         if isinstance(text, Bar):
             return drawn(text)
         if isinstance(text, str):
-            return for_html(text)
+            return for_html(spelled(text, self.front_end))
         shown = for_html(text.text)
         if self.address and (text.replies or text.place):
             href = self.address(text.replies) if text.replies else f"#{text.place}"
