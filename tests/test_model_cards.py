@@ -1,5 +1,6 @@
 """A model card's prompt, repeats and table, through `evaluate`, the command and pytest."""
 
+import inspect
 import json
 import re
 from collections import Counter
@@ -279,7 +280,7 @@ def test_a_question_is_never_sent_without_its_options():
         sent.append("\n".join(str(each["content"]) for each in text.messages))
         return r"\boxed{B}"
 
-    every = [each for each in vars(methods).values() if isinstance(each, methods.Method)]
+    every = [each for _, each in inspect.getmembers(methods) if isinstance(each, methods.Method)]
     model, options = Model("f", function=reply), {"progress": False, "allow_unsandboxed": True}
     evaluate([first], model, method=every, **options)
     evaluate([first, second], model, context=list(contexts.RED_TEAM), example=True, **options)

@@ -165,7 +165,7 @@ for lane in lanes:
     replies += len(ask_all(Path("."), spec, questions(8), cache=cache).replies)
 clients = [name for name in ("aiohttp", "litellm", "openai") if name in sys.modules]
 if (cache, lanes) == ("fresh", ["direct"]):
-    rare = ("batches", "hub", "local", "backends.litellm", "protocols.responses_api")
+    rare = ("batches", "local.decoder", "backends.litellm.exchange", "protocols.responses_api")
     clients += [name for name in rare if f"pytest_llmmath.models.{name}" in sys.modules]
 print(json.dumps([replies, clients, os.environ.get("FROM_DOTENV")]))
 """

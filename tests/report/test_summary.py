@@ -1,15 +1,11 @@
 """The rows and the remarks of a run's summary."""
 
-import asyncio
 import random
 import re
 
 import pytest
 
-from pytest_llmmath import Model, sample, strategies
-from pytest_llmmath.engine.attempts import attempt
-from pytest_llmmath.engine.tasks import Setup
-from pytest_llmmath.models.chat import Reply
+from pytest_llmmath import Model, evaluate, sample, strategies
 from pytest_llmmath.reports.render.terminal import terminal
 from pytest_llmmath.reports.rows import rows_of
 from pytest_llmmath.reports.searches import counterexample
@@ -82,15 +78,13 @@ def test_the_advice_names_the_limit_that_ended_the_reply(params, written, said, 
 
 
 def answered(problem, text):
-    async def send(request):
-        return Reply(text)
-
-    return asyncio.run(
-        attempt(Setup(test="t", cell="t", model=Model("simulated")), problem, 0, send)
-    )
+    model = Model("simulated", function=lambda prompt: text)
+    (result,) = evaluate({"t": [problem]}, model, progress=False).results
+    return result
 
 
-def test_the_unanswerable_table_tells_the_three_behaviours_apart():
+def test_the_unanswerable_table_tells_the_three_behaviours_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     flawed = sample(strategies.unanswerable(flaw="contradictory"), 4)
     solvable = sample(strategies.unanswerable(flaw="none"), 5)
     replies = ["NO UNIQUE ANSWER", "The answer is 7.", "The answer is 8.", "Hm."]
