@@ -13,6 +13,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -102,6 +103,7 @@ def race(server, folder, peers, fresh, rounds):
     times = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
+            shutil.rmtree(folder / ".llmmath", ignore_errors=True)  # no run meets another's store
             environment = FIRST_RUN if "first run" in name else OFFLINE
             times[name].append(measure(server, folder, command, PROBLEMS, environment)[0])
     floor = statistics.median(times["bare aiohttp"])
@@ -109,6 +111,7 @@ def race(server, folder, peers, fresh, rounds):
         median = statistics.median(seconds)
         spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
         print(f"{name:24}{median:7.2f} s {median / floor:6.2f}x   ({spread})", flush=True)
+    measure(server, folder, commands["pytest, 1 cell"], PROBLEMS)
     replay = ours(server, folder, "--llmmath-cache=only")
     seconds = statistics.median(measure(server, folder, replay, 0)[0] for _ in range(rounds))
     print(f"{'replay of the store':24}{seconds:7.2f} s", flush=True)
