@@ -182,7 +182,9 @@ class RunConfig:
     similarity: bool = _switch(GRADING, "also measure cosine similarity and Euclidean distance")
     encoder: str | None = _setting(GRADING, "NAME", "the encoder for those: a hub id or a folder")
 
-    min_accuracy: float = _setting(GATE, "SHARE", "fail a cell that scores below this", share, 0.0)
+    min_accuracy: float = _setting(
+        GATE, "SHARE", "fail a cell that scores below this; a gate then asks it in full", share, 0.0
+    )
     baseline: Path | None = _setting(
         GATE, "PATH", "gate against this folder of baselines, or this earlier run file", Path)
     baseline_update: bool = _switch(

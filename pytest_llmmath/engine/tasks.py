@@ -42,6 +42,7 @@ class Setup:
         grading: The settings that `grading.graded` reads from a result.
         encoder: The encoder for the similarity metrics, if they are wanted.
         rule_out, tolerance: What the test's mark tells the gate.
+        in_full: See `CellPlan`.
     """
 
     test: str
@@ -66,6 +67,7 @@ class Setup:
     adaptive: bool = False
     rule_out: float | None = None
     tolerance: float | None = None
+    in_full: bool = False
     workplace: Workplace = field(default_factory=Workplace)
 
     @cached_property
@@ -136,7 +138,7 @@ class Planned:
         most_calls: The most calls that those can take, or None if the method sets no bound.
         is_scored, is_open: The test takes ``score``, and calls ``llm`` itself.
         from_fixture: The project's `llmmath_model` fixture gives the model.
-        population, rule_out, tolerance: See `Task` and `Setup`.
+        population, rule_out, tolerance, in_full: See `Task` and `Setup`.
     """
 
     order: int
@@ -153,6 +155,7 @@ class Planned:
     population: int | None = None
     rule_out: float | None = None
     tolerance: float | None = None
+    in_full: bool = False
 
     def selected(self) -> Selected:
         return Selected(
@@ -168,7 +171,7 @@ class Planned:
 
     def for_gate(self) -> CellPlan:
         repeats = self.attempts // len(self.problems) if self.problems else 1
-        return CellPlan(self.selected(), self.problems, repeats, self.is_open)
+        return CellPlan(self.selected(), self.problems, repeats, self.is_open, self.in_full)
 
 
 @dataclass(frozen=True)
@@ -205,4 +208,5 @@ class Task:
             population=self.population,
             rule_out=setup.rule_out,
             tolerance=setup.tolerance,
+            in_full=setup.in_full,
         )

@@ -29,6 +29,7 @@ from ..records import (
     Regraded,
     Result,
     RunFile,
+    common_identities,
     common_seed,
     prompt_digest,
     read_run_file,
@@ -96,6 +97,7 @@ def header_for(runs: Sequence[RunFile]) -> Header:
     graders = [run.header.grader for run in runs if run.header.grader is not None]
     return Header(
         seed=common_seed(runs),
+        settings=Options(identities=common_identities(runs)),
         versions={"grader": graders[0]} if graders else {},
         # Imported results pair under other names.
         imported=[] if any(run.header.imported is not None for run in runs) else None,
@@ -147,7 +149,7 @@ def write_baseline(path: Path, results: Sequence[Result], header: Header, latenc
     """The same results give the same bytes, unless `latency` keeps the time of each call."""
     models = sorted({result.model for result in results})
     # With an id, a file that lacks its last line counts as cut short.
-    header = replace(header, id="baseline", settings=Options(models=models))
+    header = replace(header, id="baseline", settings=replace(header.settings, models=models))
     lines = [header.to_record(), *_lines(results, latency), End(complete=True).to_record()]
     write_whole(path, map(to_line, lines))
 

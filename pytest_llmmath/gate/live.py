@@ -124,7 +124,7 @@ class Gate:
         records = list(map(TrackRecord.of, before.values()))
         terms = terms_for(records, target, self._alpha.accuracy, self._policy.beta)
         problems = len(before.keys() & cell.clusters.keys())
-        return SequentialRule.forecast(records, terms, problems, cell.repeats)
+        return SequentialRule.forecast(records, terms, problems, cell)
 
     def judge(self, run: RunFile, graders: Mapping[str, Grader]) -> Comparison:
         return compare(self._baseline, run, self._policy, graders)

@@ -64,15 +64,17 @@ class Recording:
     ) -> None:
         self._path, self._policy, self._header = path, policy, header
         self._folder, self._add, self._force = folder, add, force
+        self._parts: list[RunFile] = []
         self._stored: _Cells = {}
 
     def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
         """Raise what `record_baseline` would, as far as that is known before any call."""
         models = {each.selected.model for each in plan}
         # A fixture's models are not yet known, and may be any of those that are there.
-        parts = _stored_files(self._path, self._folder, None if "" in models else models).values()
-        common_seed([*parts, RunFile(self._header)])
-        self._stored = _by_cell(result for part in parts for result in part.results)
+        files = _stored_files(self._path, self._folder, None if "" in models else models)
+        self._parts = list(files.values())
+        common_seed([*self._parts, RunFile(self._header)])
+        self._stored = _by_cell(result for part in self._parts for result in part.results)
         self._policy.check([self._policy.target(each.selected) for each in plan])
         for cell in plan:
             self.admit(cell)
@@ -100,6 +102,7 @@ class Recording:
         self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
     ) -> Rule:
         if self._add:
+            _require_same_model(self._parts, [RunFile(self._header, [foreseen])])
             _check_repeat(self._stored.get(cell_of(foreseen), []), [foreseen], "this run")
         if target := self._sized_for(cell):
             return SizingRule(list(cell.clusters), cell.repeats, target.gap)
@@ -177,6 +180,8 @@ def record_baseline(
     with _alone_in(path, folder):
         models = {result.model for run in runs for result in run.measured}
         stored = {} if whole else _stored_files(path, folder, models)
+        if add:
+            _require_same_model(stored.values(), runs)
         every, _ = under_one_grader([*runs, *stored.values()])
         runs = every[: len(runs)]
         common_seed(every)  # raises unless they have one
@@ -246,6 +251,14 @@ def _require_distinct(runs: Sequence[RunFile]) -> None:
             raise InputError(
                 f"{one.path} and {other.path} hold replies of the same run. Give only one of them."
             )
+
+
+def _require_same_model(stored: Iterable[RunFile], runs: Sequence[RunFile]) -> None:
+    """Only the files that the runs add to count: another test's may be of another version."""
+    ran = {cell_of(result) for run in runs for result in run.results}
+    for part in stored:
+        own = [result for result in part.results if cell_of(result) in ran]
+        require_one_identity([replace(part, results=own), *runs])
 
 
 def _require_new(run: RunFile, known: _Cells) -> None:

@@ -15,6 +15,7 @@ class CellPlan:
     Attributes:
         clusters: The `Result.cluster` of each problem, by its id, in the test's own order.
         is_open: The test also asks problems of its own choice.
+        in_full: Its accuracy is held to a minimum, so every problem is asked whatever the verdict.
         in_flight: How many attempts keep the model busy.
     """
 
@@ -22,6 +23,7 @@ class CellPlan:
     clusters: Mapping[str, str]
     repeats: int = 1
     is_open: bool = False
+    in_full: bool = False
     in_flight: int = 1
 
 

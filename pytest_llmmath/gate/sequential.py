@@ -113,7 +113,7 @@ class SequentialRule(Rule):
         self._records = {problem: TrackRecord.of(own) for problem, own in before.items()}
         self._clusters: dict[str, list[str]] = defaultdict(list)
         for problem, cluster in plan.clusters.items():
-            if problem in before or target.rule_out is None:
+            if problem in before or target.rule_out is None or plan.in_full:
                 self._clusters[cluster].append(problem)
         self._available = len(plan.clusters.keys() & before.keys())
         terms = terms_for(self._records.values(), target, alpha.accuracy, beta)
@@ -122,6 +122,7 @@ class SequentialRule(Rule):
         self._watch = Watch(before, alpha.health, target.tolerance)
         self._goes_round, self._decides = repeatable is not None, target.rule_out is not None
         self._order, self._judge, self._most_in_flight = order, judge, plan.in_flight
+        self._in_full = plan.in_full
         # Each round has repeat numbers of its own, with room for a problem that is asked twice.
         self._repeats, self._stride = plan.repeats, max(2, plan.repeats)
         self._subject = {**(subject or {}), "unpaired": len(plan.clusters) - self._available}
@@ -133,13 +134,17 @@ class SequentialRule(Rule):
 
     @staticmethod
     def forecast(
-        records: Sequence[TrackRecord], terms: Terms, problems: int, repeats: int
+        records: Sequence[TrackRecord], terms: Terms, problems: int, plan: CellPlan
     ) -> Forecast:
+        """`problems` counts those that the cell shares with its baseline."""
         rounds = for_rounds(terms, records, problems)
-        each = sum(record.to_ask(repeats) for record in records) / len(records)
+        each = sum(record.to_ask(plan.repeats) for record in records) / len(records)
         likely, most = (rounds or terms).expected_draws()
         if not rounds:
             likely, most = min(likely, problems), problems
+        if plan.in_full:
+            new = len(plan.clusters) - problems
+            likely, most = max(likely, problems) + new, max(most, problems) + new
         why = (
             "With a drop to rule out, a cell stops at its verdict. The table is for an unchanged "
             "model. A drop of half that size takes longest, and only a budget caps it."
@@ -156,6 +161,8 @@ class SequentialRule(Rule):
 
     @property
     def _wants_more(self) -> bool:
+        if self._in_full and self._unasked and not self._round:
+            return True
         # Errors count against both verdicts, so with them another round need never end.
         has_more = bool(self._unasked) or (self._goes_round and not self._trial.has_errors)
         if self._answer == "pass":  # a rare symptom takes more replies to prove than a drop does
@@ -181,14 +188,17 @@ class SequentialRule(Rule):
     def _next_draw(self) -> list[Attempt]:
         if not self._unasked:
             self._round += 1
-            self._unasked = shuffled(self._clusters, f"{self._order}/{self._round}")
+            paired = (c for c, own in self._clusters.items() if self._records.keys() & own)
+            self._unasked = shuffled(paired, f"{self._order}/{self._round}")
         return [
             Attempt(problem, self._round * self._stride + k)
             for problem in self._clusters[self._unasked.pop()]
-            for k in range(
-                self._records[problem].to_ask(self._repeats) if self._decides else self._repeats
-            )
+            for k in range(self._times(problem))
         ]
+
+    def _times(self, problem: str) -> int:
+        record = self._records.get(problem)
+        return record.to_ask(self._repeats) if record and self._decides else self._repeats
 
     def add(self, result: Result) -> None:
         self._in_flight -= 1

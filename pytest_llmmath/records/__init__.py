@@ -2,6 +2,7 @@
 
 from .experiment import (
     Row,
+    common_identities,
     common_seed,
     difference,
     first_unlike,
@@ -47,6 +48,7 @@ __all__ = [
     "Share",
     "Usage",
     "cluster_of",
+    "common_identities",
     "common_seed",
     "difference",
     "first_unlike",

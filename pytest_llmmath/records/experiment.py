@@ -145,6 +145,15 @@ def identities(runs: Iterable[RunFile], model: str) -> dict[str, RunFile]:
     }
 
 
+def common_identities(runs: Iterable[RunFile]) -> dict[str, str]:
+    """The version of each model, where all the runs that have its results declare the same."""
+    declared = defaultdict(set)
+    for run in runs:
+        for model in {result.model for result in run.results}:
+            declared[model].add(run.header.settings.identities.get(model))
+    return {model: name for model, (name, *others) in declared.items() if name and not others}
+
+
 def require_one_identity(runs: Sequence[RunFile]) -> None:
     """One name for two versions of the weights would give a score that neither has."""
     for model in dict.fromkeys(name for run in runs for name in run.header.settings.identities):

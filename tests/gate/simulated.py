@@ -34,8 +34,8 @@ class Simulated:
         await asyncio.sleep(self.delay(right))
         return f"[FINAL ANSWER] {k + 1000 * right}"
 
-    def run(self, problems=PROBLEMS, name="m", **options):
-        model = Model(name, function=self.answer, identity="v1")
+    def run(self, problems=PROBLEMS, name="m", version="v1", **options):
+        model = Model(name, function=self.answer, identity=version)
         defaults = {"concurrency": 2, "retries": 0, "progress": False}
         return evaluate(problems, model, **defaults | options)
 

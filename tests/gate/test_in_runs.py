@@ -14,7 +14,7 @@ from pytest_llmmath.runs import read_run
 
 from ..support.judge import misread, simulated_judge
 from ..support.server import SimulatedModel
-from .simulated import GATE, PROBLEMS, Simulated, down, record
+from .simulated import GATE, PROBLEMS, Simulated, down, in_pytest, record, write
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 EARLY = {"baseline": "b/", "stop_early": True}
@@ -30,6 +30,61 @@ def test_a_settled_run_is_finished_and_gets_the_same_verdict_offline(capsys, rig
     assert decision.used == model.asked.total() == run.score.n < 40
     assert main(["compare", "b", "run.jsonl"]) == (verdict != "pass")
     assert f"after {decision.used} of 300 problems" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("known", [300, 200])
+def test_a_minimum_is_held_against_every_problem_and_not_those_before_the_verdict(known):
+    def right(k, turn):
+        return k % 4
+
+    record(Simulated(right), PROBLEMS[:known], repeats=2)
+    assert Simulated(right).run(**GATE).score.n < 100
+    model = Simulated(right)
+    run = model.run(**GATE, min_accuracy=0.75, out="run.jsonl")
+    assert (run.verdict, run.score.n, run.score.correct) == ("pass", 300, 225)
+    assert model.asked.total() == 300
+    assert not run.stopped_cells
+    assert main(["compare", "b", "run.jsonl"]) == 0
+    forecast = model.run(**GATE, min_accuracy=0.75, dry_run=True)
+    assert forecast.end.dry_run["tallies"]["m"]["calls"] == 300
+    with pytest.warns(UserWarning, match=r"accuracy 75\.0% is below"):
+        Simulated(right).run(**GATE, min_accuracy=0.76)
+
+
+def test_under_pytest_a_minimum_is_held_against_every_problem():
+    write("""
+        PROBLEMS = [Problem(f"What is {k} + 0?", k) for k in range(1, 201)]
+
+        @pytest.fixture
+        def llmmath_model():
+            def answer(prompt):
+                k = int(re.search(r"What is (\\d+)", prompt)[1])
+                return f"[FINAL ANSWER] {k if k % 4 else 0}"
+            return Model("m", function=answer)
+
+        @pytest.mark.llmmath(PROBLEMS, rule_out=0.1)
+        def test_sums(score): ...
+    """)
+    assert in_pytest("--llmmath-baseline=b/", "--llmmath-baseline-update")[0] == 0
+    status, said = in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=76%")
+    assert status == 1
+    assert "accuracy 75.0% is below --llmmath-min-accuracy 76.0%" in said
+    assert "on these 200 problems" in said
+    assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=75%")[0] == 0
+
+
+def test_another_version_is_not_added_to_a_baseline_but_may_replace_it():
+    record()
+    model = Simulated()
+    with pytest.raises(LLMMathError, match=r"different identities for m \(v1 in .*, v2 in"):
+        model.run(baseline="b/", baseline_add=True, version="v2")
+    assert not model.asked
+    model.run(version="v2", out="v2.jsonl")
+    assert main(["baseline", "v2.jsonl", "--add", "--force", "-o", "b/"]) == 2
+    model.run({"other": PROBLEMS}, baseline="b/", baseline_add=True, version="v2")
+    record(version="v2")
+    model.run(baseline="b/", baseline_add=True, version="v2")
+    assert len(load_baseline("b").results) == 900
 
 
 def test_second_attempts_are_in_no_accuracy_and_are_no_search():
