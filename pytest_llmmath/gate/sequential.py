@@ -142,11 +142,13 @@ class SequentialRule(Rule):
         likely, most = (rounds or terms).expected_draws()
         if not rounds:
             likely, most = min(likely, problems), problems
+        stops = "stops at its verdict"
         if plan.in_full:
             new = len(plan.clusters) - problems
             likely, most = max(likely, problems) + new, max(most, problems) + new
+            stops = f"asks every problem for the minimum accuracy, and then {stops}"
         why = (
-            "With a drop to rule out, a cell stops at its verdict. The table is for an unchanged "
+            f"With a drop to rule out, a cell {stops}. The table is for an unchanged "
             "model. A drop of half that size takes longest, and only a budget caps it."
         )
         return Forecast(round(likely * each), round(most * each), why)

@@ -47,6 +47,7 @@ def test_a_minimum_is_held_against_every_problem_and_not_those_before_the_verdic
     assert main(["compare", "b", "run.jsonl"]) == 0
     forecast = model.run(**GATE, min_accuracy=0.75, dry_run=True)
     assert forecast.end.dry_run["tallies"]["m"]["calls"] == 300
+    assert any("asks every problem" in note for note in forecast.end.notes)
     with pytest.warns(UserWarning, match=r"accuracy 75\.0% is below"):
         Simulated(right).run(**GATE, min_accuracy=0.76)
 
