@@ -66,7 +66,7 @@ def read_table(
         )
     data = _content(Path(path), source)
     if data.startswith(b"PK\x03\x04"):
-        from .spreadsheets import read_workbook
+        from .workbooks import read_workbook
 
         table = read_workbook(data, source, known, sheet)
     elif sheet is not None:
@@ -148,6 +148,6 @@ def _text_table(text: str, source: str, headings: Collection[str]) -> DataTable:
     is_named_json = ".json" in Path(source).name.lower() and text.lstrip()[:1] in "[{/"
     if is_named_json or _JSON.match(text):
         return read_json(text, source, headings)
-    from .spreadsheets import read_delimited
+    from .delimited import read_delimited
 
     return read_delimited(text, source, headings)
