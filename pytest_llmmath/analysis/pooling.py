@@ -10,9 +10,9 @@ from ..grading.results import under_one_grader
 from ..records import (
     Result,
     RunFile,
+    differ_in_identity,
     difference,
     first_with_its_prompts,
-    identities,
     row_of,
     to_line,
     unseeded,
@@ -188,7 +188,7 @@ def _unlike_settings(runs: Iterable[Sequence[Result]]) -> list[str]:
 
 def _other_weights(runs: Sequence[RunFile], model: str) -> str:
     """What shows that the model's name did not always stand for the same model, if anything."""
-    if len(identities(runs, model)) > 1:
+    if differ_in_identity(runs, model):
         return "their identity"
     return "their scores, beyond chance" if _scores_differ(runs, model) else ""
 

@@ -78,6 +78,7 @@ async def _asked(
         test=setup.test,
         cell=setup.cell,
         model=setup.model.name,
+        identity=setup.model.identity or "",
         family=setup.family,
         context=setup.context.name,
         variant=setup.context.variant(problem),

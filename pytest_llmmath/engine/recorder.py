@@ -140,8 +140,6 @@ class Recorder:
         if model.name not in settings.models:  # its keys are known by now, and can be hidden
             settings.models.append(model.name)
             settings.params[model.name] = redact_values(model.params)
-            if model.identity:
-                settings.identities[model.name] = model.identity
             if model.api_base:
                 settings.endpoints[model.name] = redact_values(model.api_base)
 

@@ -29,7 +29,6 @@ from ..records import (
     Regraded,
     Result,
     RunFile,
-    common_identities,
     common_seed,
     prompt_digest,
     read_run_file,
@@ -40,7 +39,7 @@ from .grounds import require_sound
 from .pairing import cell_of, share_right, without_folder
 
 _KEPT = (
-    *("model", "cell", "family", "context", "example", "method", "variant"),
+    *("model", "identity", "cell", "family", "context", "example", "method", "variant"),
     *("problem_id", "question", "answer", "outcome", "predicted", "sure"),
     *("finish_reason", "symptoms", "unknown_symptoms", "fingerprint"),
 )
@@ -97,7 +96,6 @@ def header_for(runs: Sequence[RunFile]) -> Header:
     graders = [run.header.grader for run in runs if run.header.grader is not None]
     return Header(
         seed=common_seed(runs),
-        settings=Options(identities=common_identities(runs)),
         versions={"grader": graders[0]} if graders else {},
         # Imported results pair under other names.
         imported=[] if any(run.header.imported is not None for run in runs) else None,
@@ -149,7 +147,7 @@ def write_baseline(path: Path, results: Sequence[Result], header: Header, latenc
     """The same results give the same bytes, unless `latency` keeps the time of each call."""
     models = sorted({result.model for result in results})
     # With an id, a file that lacks its last line counts as cut short.
-    header = replace(header, id="baseline", settings=replace(header.settings, models=models))
+    header = replace(header, id="baseline", settings=Options(models=models))
     lines = [header.to_record(), *_lines(results, latency), End(complete=True).to_record()]
     write_whole(path, map(to_line, lines))
 
@@ -194,8 +192,9 @@ def _alike(attempts: list[Result]) -> Iterable[list[Result]]:
         by_text = bool(attempt.grading.get("grader")) or attempt.outcome == "no_answer"
         by_text |= bool(attempt.judge)  # a judge's verdict is on one text
         reading = attempt.outcome, attempt.predicted, attempt.rule, attempt.finish_reason
-        health = attempt.symptoms, attempt.unknown_symptoms, attempt.fingerprint
-        groups[*reading, *health, attempt.sure, by_text and _digest(attempt)].append(attempt)
+        health = attempt.symptoms, attempt.unknown_symptoms
+        version = attempt.identity, attempt.fingerprint
+        groups[reading, health, version, attempt.sure, by_text and _digest(attempt)].append(attempt)
     return groups.values()
 
 

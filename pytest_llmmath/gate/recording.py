@@ -64,7 +64,6 @@ class Recording:
     ) -> None:
         self._path, self._policy, self._header = path, policy, header
         self._folder, self._add, self._force = folder, add, force
-        self._parts: list[RunFile] = []
         self._stored: _Cells = {}
 
     def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
@@ -72,9 +71,8 @@ class Recording:
         models = {each.selected.model for each in plan}
         # A fixture's models are not yet known, and may be any of those that are there.
         files = _stored_files(self._path, self._folder, None if "" in models else models)
-        self._parts = list(files.values())
-        common_seed([*self._parts, RunFile(self._header)])
-        self._stored = _by_cell(result for part in self._parts for result in part.results)
+        common_seed([*files.values(), RunFile(self._header)])
+        self._stored = _by_cell(result for part in files.values() for result in part.results)
         self._policy.check([self._policy.target(each.selected) for each in plan])
         for cell in plan:
             self.admit(cell)
@@ -102,7 +100,6 @@ class Recording:
         self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
     ) -> Rule:
         if self._add:
-            _require_same_model(self._parts, [RunFile(self._header, [foreseen])])
             _check_repeat(self._stored.get(cell_of(foreseen), []), [foreseen], "this run")
         if target := self._sized_for(cell):
             return SizingRule(list(cell.clusters), cell.repeats, target.gap)
@@ -180,8 +177,6 @@ def record_baseline(
     with _alone_in(path, folder):
         models = {result.model for run in runs for result in run.measured}
         stored = {} if whole else _stored_files(path, folder, models)
-        if add:
-            _require_same_model(stored.values(), runs)
         every, _ = under_one_grader([*runs, *stored.values()])
         runs = every[: len(runs)]
         common_seed(every)  # raises unless they have one
@@ -251,14 +246,6 @@ def _require_distinct(runs: Sequence[RunFile]) -> None:
             raise InputError(
                 f"{one.path} and {other.path} hold replies of the same run. Give only one of them."
             )
-
-
-def _require_same_model(stored: Iterable[RunFile], runs: Sequence[RunFile]) -> None:
-    """Only the files that the runs add to count: another test's may be of another version."""
-    ran = {cell_of(result) for run in runs for result in run.results}
-    for part in stored:
-        own = [result for result in part.results if cell_of(result) in ran]
-        require_one_identity([replace(part, results=own), *runs])
 
 
 def _require_new(run: RunFile, known: _Cells) -> None:

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..notes import Option
+from ..text import listed
 from .result import Result
 from .run_file import RunFile
 
@@ -95,7 +96,7 @@ def first_with_its_prompts(runs: Mapping[int, Sequence[Result]]) -> dict[int, in
 
 
 def first_unlike(earlier: Iterable[Result], later: Iterable[Result]) -> tuple[Result, str] | None:
-    """A later result that is not its row's earlier experiment, with their `difference`.
+    """A later result that is not its row's earlier experiment, with what differs.
 
     A test that calls ``llm.solve`` may vary its settings within a row. There each result is held
     only to the earlier attempts at its own problem, and has to be like one of them.
@@ -107,7 +108,10 @@ def first_unlike(earlier: Iterable[Result], later: Iterable[Result]) -> tuple[Re
         for result in old:
             attempts[result.problem_id].append(result)
         usual = old[:1] if _is_uniform(old) and _is_uniform(new) else []
+        versions = _identities(old)
         for result in new:
+            if versions and result.identity and result.identity not in versions:
+                return result, f"identity ({result.identity}, after {listed(sorted(versions))})"
             others = attempts.get(result.problem_id, usual)
             if others and all(difference(other, result) for other in others):
                 return result, str(difference(others[0], result))
@@ -135,30 +139,25 @@ def common_seed(runs: Iterable[RunFile]) -> int | None:
     return next(iter(seeds), None)
 
 
-def identities(runs: Iterable[RunFile], model: str) -> dict[str, RunFile]:
-    """The versions that the runs declare for a model, each with a run that has results of it."""
-    return {
-        identity: run
-        for run in runs
-        if (identity := run.header.settings.identities.get(model))
-        and any(result.model == model for result in run.results)
-    }
+def _identities(results: Iterable[Result]) -> set[str]:
+    """The versions that were declared. A result without one may be of any."""
+    return {result.identity for result in results} - {""}
 
 
-def common_identities(runs: Iterable[RunFile]) -> dict[str, str]:
-    """The version of each model, where all the runs that have its results declare the same."""
-    declared = defaultdict(set)
-    for run in runs:
-        for model in {result.model for result in run.results}:
-            declared[model].add(run.header.settings.identities.get(model))
-    return {model: name for model, (name, *others) in declared.items() if name and not others}
+def differ_in_identity(runs: Iterable[RunFile], model: str) -> bool:
+    """One run's tests may each have their own version, so a part of that run differs in nothing."""
+    own = [[result for result in run.results if result.model == model] for run in runs]
+    declared = {(r.cell, r.identity) for results in own for r in results if r.identity}
+    in_one_cell = len(declared) > len(dict(declared))
+    return in_one_cell or {version for _, version in declared} not in map(_identities, own)
 
 
 def require_one_identity(runs: Sequence[RunFile]) -> None:
     """One name for two versions of the weights would give a score that neither has."""
-    for model in dict.fromkeys(name for run in runs for name in run.header.settings.identities):
-        if len(found := identities(runs, model)) > 1:
-            each = ", ".join(f"{name} in {run.path or 'this run'}" for name, run in found.items())
+    for model in dict.fromkeys(result.model for run in runs for result in run.results):
+        if differ_in_identity(runs, model):
+            found = {r.identity: run.path for run in runs for r in run.results if r.model == model}
+            each = ", ".join(f"{name} in {path}" for name, path in found.items() if name)
             raise InputError(
                 f"the runs have different identities for {model} ({each}), so they are not of one "
                 "model. `llmmath compare` is for two versions."

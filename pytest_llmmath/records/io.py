@@ -37,9 +37,9 @@ def read_run_file(path: str | os.PathLike[str]) -> RunFile:
             if not isinstance(record, dict):
                 raise InputError("the line is not a JSON object")
             if run is None:
-                run, is_old = RunFile(_header(record), path=str(path)), record["format"] < 2
+                run, first = RunFile(_header(record), path=str(path)), record
             else:
-                _add(run, record, is_old)
+                _add(run, record, first)
         except (ValueError, RecursionError) as error:
             if run and not run.complete and not run.end and not line.endswith("\n"):
                 break  # the line that a killed run was writing
@@ -74,14 +74,22 @@ def _are_counts(name: str, values: list[Any]) -> bool:
     return all(type(value) is int or (value is None and may_be_unknown) for value in values)
 
 
-def _add(run: RunFile, record: dict[str, Any], is_old: bool) -> None:
+def _with_identity(result: Result, first: Mapping[str, Any]) -> Result:
+    """Earlier releases gave each model's identity in the `first` line."""
+    declared = (first.get("settings") or {}).get("identities")
+    if isinstance(declared, dict):
+        result = replace(result, identity=str(declared.get(result.model) or ""))
+    return result
+
+
+def _add(run: RunFile, record: dict[str, Any], first: Mapping[str, Any]) -> None:
     match record.get("type"):
         case "result":
             lists = {
                 name: record.pop(name) for name in BY_ATTEMPT if type(record.get(name)) is list
             }
-            result = Result.from_record(record)
-            if is_old:
+            result = _with_identity(Result.from_record(record), first)
+            if first["format"] < 2:
                 result = result.examined(imported=run.header.imported is not None)
             run.results += _unfolded(result, lists) if lists else [result]
         case "end":

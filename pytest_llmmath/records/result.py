@@ -53,6 +53,7 @@ class Result:
     outcome: Outcome
 
     cell: str = ""  # `test` without the model, by which runs are paired
+    identity: str = ""  # the version that the user declared for the model
     family: str = ""  # where the problem came from, such as "arithmetic(hard)"
     example: str = ""  # how the worked example was explained; empty without one
     variant: str = ""

@@ -28,7 +28,6 @@ class Options:
     models: list[str] = field(default_factory=list)
     params: dict[str, Any] = field(default_factory=dict)
     endpoints: dict[str, str] = field(default_factory=dict)
-    identities: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

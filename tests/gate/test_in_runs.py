@@ -77,7 +77,7 @@ def test_under_pytest_a_minimum_is_held_against_every_problem():
 def test_another_version_is_not_added_to_a_baseline_but_may_replace_it():
     record()
     model = Simulated()
-    with pytest.raises(LLMMathError, match=r"different identities for m \(v1 in .*, v2 in"):
+    with pytest.raises(LLMMathError, match=r"in the identity \(v2, after v1\) of"):
         model.run(baseline="b/", baseline_add=True, version="v2")
     assert not model.asked
     model.run(version="v2", out="v2.jsonl")
@@ -86,6 +86,27 @@ def test_another_version_is_not_added_to_a_baseline_but_may_replace_it():
     record(version="v2")
     model.run(baseline="b/", baseline_add=True, version="v2")
     assert len(load_baseline("b").results) == 900
+
+
+@pytest.mark.parametrize("versions", [["v1", None], [None, "v1"]])
+def test_a_run_without_an_identity_does_not_erase_the_baselines(versions):
+    for version in versions:
+        Simulated().run(PROBLEMS[:20], baseline="b/", baseline_add=True, version=version)
+    with pytest.raises(LLMMathError, match="v2, after v1"):
+        Simulated().run(PROBLEMS[:20], baseline="b/", baseline_add=True, version="v2")
+
+
+def test_each_cell_of_one_file_keeps_its_identity():
+    def ask(name, version, **options):
+        Simulated().run({name: PROBLEMS[:20]}, baseline="b.jsonl", version=version, **options)
+
+    for name, version in [("a", "a1"), ("b", "b1"), ("b", "b2")]:
+        ask(name, version, baseline_update=True)
+    ask("a", "a1", baseline_add=True)
+    ask("b", "b2", baseline_add=True)
+    for version in ("a1", "b1"):
+        with pytest.raises(LLMMathError, match=f"{version}, after b2"):
+            ask("b", version, baseline_add=True)
 
 
 def test_second_attempts_are_in_no_accuracy_and_are_no_search():

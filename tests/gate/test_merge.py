@@ -103,12 +103,20 @@ def test_merge_a_baseline_and_an_analysis_agree_on_the_same_experiment(tmp_path,
     assert any("not pooled" in note for note in Pooled.of(runs).notes) != is_same
 
 
-@pytest.mark.parametrize(("second", "is_same"), [("v1", True), (None, True), ("v2", False)])
-def test_two_identities_under_one_name_are_not_one_model(second, is_same):
-    runs = [
-        run(cell("1101"), id=f"r{k}", settings={"identities": {"m": name} if name else {}})
-        for k, name in enumerate(["v1", second])
-    ]
+@pytest.mark.parametrize(("second", "is_same"), [("v1", True), ("", True), ("v2", False)])
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_two_identities_under_one_name_are_not_one_model(name, second, is_same):
+    runs = [run(cell("1101", identity="v1")), run(cell("1101", name, identity=second), id="r2")]
+    files = [saved(each, f"{k}.jsonl") for k, each in enumerate(runs)]
+    for command in ("merge", "baseline"):
+        assert main([command, *files, "-o", f"{command}.jsonl"]) == (0 if is_same else 2)
+    assert any("differ in their identity" in note for note in Pooled.of(runs).notes) != is_same
+
+
+@pytest.mark.parametrize(("again", "is_same"), [("b1", True), ("a1", False), ("b2", False)])
+def test_each_test_of_a_run_may_have_its_own_identity(again, is_same):
+    whole = run(cell("1101", identity="a1"), cell("1101", "b", identity="b1"))
+    runs = [whole, run(cell("1101", "b", identity=again), id="r2")]
     files = [saved(each, f"{k}.jsonl") for k, each in enumerate(runs)]
     for command in ("merge", "baseline"):
         assert main([command, *files, "-o", f"{command}.jsonl"]) == (0 if is_same else 2)
