@@ -5,7 +5,7 @@ import pytest
 from pytest_llmmath.engine.user_code import grader_settings, is_library
 
 SOURCE = """
-import functools, re
+import dataclasses, fractions, functools, re
 LIMIT = 5
 calls = 0
 
@@ -21,6 +21,31 @@ def within(error):
 class Judge:
     def __call__(self, response, answer, question):
         return response == answer
+
+class Near:
+    digits = 3
+
+    def __init__(self, error, calls=0):
+        self.error, self.calls, self.twin = error, calls, self
+
+    def __call__(self, response, answer, question):
+        self.calls += 1
+        return self.twin and self.gap(response, answer) <= self.limit
+
+    @property
+    def limit(self):
+        return round(self.error, self.digits)
+
+    @staticmethod
+    def gap(one, other):
+        return abs(float(one) - float(other))
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Matching:
+    pattern: re.Pattern
+
+    def grade(self, response, answer, question):
+        return self.pattern.search(response)
 
 @functools.cache
 def cached(response, answer, question):
@@ -44,6 +69,12 @@ def fingerprint(path, source):
         ("functools.partial(plain, slack=3)", "slack=3", "slack=4", True),
         ("Judge()", "response == answer", "response != answer", True),
         ("Judge().__call__", "response == answer", "response != answer", True),
+        ("Near(0.5)", "0.5", "0.25", True),
+        ("Near(fractions.Fraction(1, 7))", "1, 7", "1, 8", True),
+        ("Near(0.5)", "digits = 3", "digits = 2", True),
+        ("Near(0.5)", "- float(other)", "+ float(other)", True),
+        ("Near(0.5, calls=4)", "calls=4", "calls=5", False),
+        ("Matching(re.compile('a+')).grade", "a+", "b+", True),
         ("cached", "answer in response", "response in answer", True),
         ("plain", "def helper(text):", "\n\ndef helper( text ):  # a remark", False),
         ("plain", "response == answer", "response != answer", False),
