@@ -156,7 +156,8 @@ def positive(text: str) -> float:
 
 def ratio(text: str) -> float:
     """``0.2`` or ``20%``."""
-    return amount(text[:-1]) / 100 if text.endswith("%") else amount(text)
+    # 95.7 / 100 is above 957 / 1000, and a score at its very minimum would miss it.
+    return float(f"{amount(text[:-1]) / 100:.15g}") if text.endswith("%") else amount(text)
 
 
 def share(text: str) -> float:

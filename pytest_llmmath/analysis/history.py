@@ -13,9 +13,8 @@ from statistics import fmean
 from typing import Any, Literal, TypeAlias, get_args
 
 from ..errors import InputError
-from ..gate.pairing import without_folder
 from ..grading.results import under_one_grader
-from ..records import Result, RunFile, first_with_its_prompts
+from ..records import Result, RunFile, first_with_its_prompts, without_folder
 from ..stats.score import Score
 from ..stats.trends import Change, find_changes
 from ..text import counted, listed

@@ -13,7 +13,7 @@ from ..records import (
     differ_in_identity,
     difference,
     first_with_its_prompts,
-    row_of,
+    portable_row,
     to_line,
     unseeded,
     without_copies,
@@ -174,7 +174,7 @@ def _labels(result: Result, keys: Sequence[str]) -> dict[str, str]:
 
 def _unlike_settings(runs: Iterable[Sequence[Result]]) -> list[str]:
     """The request parameters and grading settings that differ between two runs of one row."""
-    firsts = [{row_of(result): result for result in reversed(run)} for run in runs]
+    firsts = [{portable_row(result): result for result in reversed(run)} for run in runs]
     pairs = ((a[row], b[row]) for a, b in combinations(firsts, 2) for row in a.keys() & b.keys())
     keys: set[str] = set()
     for one, other in pairs:

@@ -165,12 +165,19 @@ def _asked(
 def _usual(
     results: list[Result], models: dict[str, list[Result]], metric: Metric, by_benchmark: bool
 ) -> Iterator[Breakdown]:
+    # One model's mean over several prompts or versions is a score that none of them has.
+    settings = [
+        axis
+        for axis in (axes_in(results) if len({result.model for result in results}) == 1 else ())
+        if None not in (values := set(levels(axis, results))) and len(values) > 1
+    ]
+    first = tuple(settings) or ("model",)
     for family, part in _by_benchmark(results, by_benchmark).items():
-        yield replace(breakdown(part, ("model",), metric), family=family)
+        yield replace(breakdown(part, first, metric), family=family)
     for model, own in models.items():
         fields = [name for name in _USUAL_FIELDS if name != "family" or not _told_by_tags(own)]
         for family, part in _by_benchmark(own, by_benchmark).items():
-            factors = [*axes_in(part), *fields]
+            factors = [name for name in (*axes_in(part), *fields) if (name,) != first]
             for found in _comparable(part, factors, _MOST_USUAL_NAMES, metric, model):
                 yield replace(found, family=family)
         # A tag means something else in each family.

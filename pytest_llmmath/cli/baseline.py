@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{args.out} holds a run, which would be lost. Write to another file.")
     runs = [read_run_file(path) for path in args.runs]
     if args.model:
-        runs = _only(runs, args.model)
+        runs = [_only(each, args.model) for each in runs]
     recorded = record_baseline(
         runs,
         Path(args.out),
@@ -55,10 +55,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _only(runs: list[RunFile], model: str) -> list[RunFile]:
-    kept = [replace(run, results=[r for r in run.results if r.model == model]) for run in runs]
-    for source, own in zip(runs, kept, strict=True):
-        if not own.results:
-            known = listed(result.model for result in source.results) or "none"
-            raise InputError(f"{source.path} has no results of {model}. Its models: {known}.")
-    return kept
+def _only(run: RunFile, model: str) -> RunFile:
+    results = [result for result in run.results if result.model == model]
+    if not results:
+        known = listed(result.model for result in run.results) or "none"
+        raise InputError(f"{run.path} has no results of {model}. Its models: {known}.")
+    selected = [test for test in run.header.selected if test.model in (model, "")]
+    return replace(run, header=replace(run.header, selected=selected), results=results)

@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import sys
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,6 +17,7 @@ from ..models.chat import Reply, Request
 from ..notes import Note, Option
 from ..problems import Problem
 from ..records import Result
+from ..stats.score import Score, missed_minimum
 from ..text import counted, one_line
 from .attempts import Send, attempt, foreseen, never_asks, ungraded
 from .config import RunConfig
@@ -341,9 +342,9 @@ def unanswered(results: Sequence[Result], *, can_resume: bool) -> str:
 
 def below(results: Sequence[Result], least: float) -> Iterator[str]:
     """What to say of each test whose accuracy is under `least`."""
-    graded = [result for result in results if result.outcome != "error"]
-    right = Counter(result.test for result in graded if result.correct)
-    for test, n in Counter(result.test for result in graded).items():
-        if right[test] / n < least:
-            said = f"{test}: accuracy {right[test] / n:.1%} is below "
-            yield Note(said, Option("min_accuracy"), f" {least:.1%}.")
+    tests = defaultdict(list)
+    for result in results if least else ():
+        tests[result.test].append(result)
+    for test, own in tests.items():
+        if missed := missed_minimum(Score(own), least):
+            yield Note(f"{test}: ", missed)

@@ -29,14 +29,16 @@ from ..records import (
     Regraded,
     Result,
     RunFile,
+    cell_of,
     common_seed,
     prompt_digest,
     read_run_file,
     row_of,
     to_line,
+    without_folder,
 )
 from .grounds import require_sound
-from .pairing import cell_of, share_right, without_folder
+from .pairing import share_right
 
 _KEPT = (
     *("model", "identity", "cell", "family", "context", "example", "method", "variant"),

@@ -15,6 +15,7 @@ from ..grading import Grader
 from ..grading.results import with_current_grader
 from ..notes import Note, Option, front_end_of
 from ..records import Header, Result, RunFile
+from ..stats.score import Score, missed_minimum
 from ..text import counted, p_value, points
 from . import fixed, sequential
 from .baseline import check_seed, load_baseline
@@ -96,6 +97,8 @@ def _fill(
     for model in pairing.models:
         own = [pair for pair in pairs if pair.model == model]
         _check_model(own, f"{model}: " * (len(pairing.models) > 1), run, comparison)
+    for pair in pairing.pairs if run.complete else ():
+        _check_minimum(pair, comparison)
     _explain(pairs, unwell, run.header, comparison)
     for gap in gaps(baseline, run, pairing):
         comparison.obstacles.append(gap.text)
@@ -216,6 +219,17 @@ def _check_model(pairs: Sequence[Pair], prefix: str, run: RunFile, comparison: C
         held, text = limit.judge(before, after)
         comparison.is_worse |= not held
         (comparison.notes if held else comparison.obstacles).append(_sentence(text, prefix))
+
+
+def _check_minimum(pair: Pair, comparison: Comparison) -> None:
+    test = pair.selected
+    # A row with another number of problems is one that the test made through `llm`.
+    if test and test.min_accuracy and len(pair.asked) == test.problems:
+        scored = [result for own in pair.after.values() for result in own if not result.adaptive]
+        if missed := missed_minimum(Score(scored), test.min_accuracy):
+            comparison.is_worse = True
+            comparison.obstacles.append(Note(f"{pair.label}: ", missed))
+            comparison.unpassed_tests.append(pair.test)
 
 
 def _explain(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..notes import Note, Option
-from ..records import RunFile, Selected
+from ..records import RunFile, Selected, without_folder
 from ..text import counted, listed, one_line
-from .pairing import Attempts, Pair, Pairing, Unpaired, first_of, owners, without_folder
+from .pairing import Attempts, Pair, Pairing, Unpaired, first_of, owners
 
 _UPDATE = Option("baseline_update")
 NOTHING_SHARED = (

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..grading import Grader
-from ..records import Header, Result, Row, RunFile, Selected, row_of
+from ..records import Header, Result, Row, RunFile, Selected, row_of, without_folder
 from ..text import counted
 from .baseline import check_seed, load_baseline, seems_to_have
 from .comparison import compare, order_for
@@ -21,7 +21,6 @@ from .pairing import (
     owners,
     pair_models,
     unknown_models,
-    without_folder,
 )
 from .policy import Alpha, Policy
 from .regrading import NOT_AT_HAND, against_judge, by_rules_alone, regraded

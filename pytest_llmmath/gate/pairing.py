@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from ..errors import InputError
 from ..notes import Note, Option
-from ..records import Folder, Result, Row, RunFile, Selected, row_of
+from ..records import Folder, Result, Row, RunFile, Selected, row_of, without_folder
 from ..records.codec import from_json
 from ..stats.paired import Paired, paired
 from ..text import listed
@@ -36,10 +36,6 @@ def by_model(results: Iterable[Result]) -> dict[str, dict[Row, Attempts]]:
             own.sort(key=lambda result: result.repeat)
         models.setdefault(model, {})[Row(*row)] = attempts
     return models
-
-
-def cell_of(result: Result) -> tuple[str, str]:
-    return result.model, result.cell
 
 
 def pair_models(
@@ -85,14 +81,6 @@ def unknown_models(baseline: RunFile, names: Iterable[str], against: str | None)
 def owners(name: str) -> set[str]:
     """A cell or a test, and all that it is part of: a test, a class, a file."""
     return {name, *(name[: cut.start()] for cut in re.finditer(r"::|\[", name))}
-
-
-def without_folder(cell: str) -> str:
-    """A test's id without the part that depends on the rootdir."""
-    path, separator, name = cell.partition("::")
-    if not (separator or path.endswith(".py")):
-        return cell
-    return path.replace("\\", "/").rpartition("/")[2] + separator + name
 
 
 def _match(

@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, combinations
@@ -18,16 +18,22 @@ from ..grading import Grader
 from ..grading.results import under_one_grader
 from ..notes import Option
 from ..records import (
+    Cell,
     Header,
     Result,
     RunFile,
     Selected,
+    cell_of,
     common_seed,
     first_unlike,
+    other_names,
+    problems_of,
     read_run_file,
+    replies_by_run,
     require_one_identity,
     row_of,
     without_copies,
+    without_folder,
 )
 from ..stats.paired import difference
 from ..stats.score import Z95, Score
@@ -35,7 +41,6 @@ from ..text import counted, listed
 from .baseline import files_in, header_for, home_of, load_baseline, write_baseline
 from .grounds import never_asked, require_sound
 from .health import rise_between
-from .pairing import cell_of, without_folder
 from .policy import ALPHA_WITH_DROP, Policy, Target
 from .rule import CellPlan, Forecast, Rule
 from .sizing import SizingRule, TrackRecord, check_enough, terms_for
@@ -45,7 +50,7 @@ _MOST_SHOWN = 10
 # A run is an outlier beyond this many standard errors, plus what a provider's days may differ by.
 _OUTLIER_ERRORS, _OUTLIER_POINTS = 3, 0.02
 
-_Cells = dict[tuple[str, str], list[Result]]
+_Cells = dict[Cell, list[Result]]
 
 
 class Refused(InputError):
@@ -65,14 +70,18 @@ class Recording:
         self._path, self._policy, self._header = path, policy, header
         self._folder, self._add, self._force = folder, add, force
         self._stored: _Cells = {}
+        self._problems: dict[Cell, set[str]] = {}
+        self._planned: list[str] = []
 
     def begin(self, plan: Sequence[CellPlan], others: Sequence[Selected]) -> list[Selected]:
         """Raise what `record_baseline` would, as far as that is known before any call."""
+        self._planned = [each.selected.cell for each in plan]
         models = {each.selected.model for each in plan}
         # A fixture's models are not yet known, and may be any of those that are there.
         files = _stored_files(self._path, self._folder, None if "" in models else models)
         common_seed([*files.values(), RunFile(self._header)])
         self._stored = _by_cell(result for part in files.values() for result in part.results)
+        self._problems = problems_of(chain(*self._stored.values()))
         self._policy.check([self._policy.target(each.selected) for each in plan])
         for cell in plan:
             self.admit(cell)
@@ -82,7 +91,7 @@ class Recording:
         test = cell.selected
         if not cell.clusters:
             return
-        old = [] if cell.is_open else self._stored.get((test.model, test.cell), [])
+        old = [] if cell.is_open else self._stored_for(cell, test.model)
         if self._add:
             _check_same_problems((test.model, test.cell), old, set(cell.clusters))
         elif not self._force:
@@ -90,6 +99,15 @@ class Recording:
         if target := self._sized_for(cell):
             terms = terms_for([TrackRecord(1, 1)], target, ALPHA_WITH_DROP, self._policy.beta)
             check_enough(test.cell, len(set(cell.clusters.values())), terms)
+
+    def _stored_for(self, plan: CellPlan, model: str) -> list[Result]:
+        """What the baseline has in a cell, under the name that it has in this run."""
+        cell = model, plan.selected.cell
+        if cell in self._stored:
+            return self._stored[cell]
+        asked = {(model, name): set[str]() for name in self._planned} | {cell: set(plan.clusters)}
+        old = [self._stored[was] for was in other_names(self._problems, asked)]
+        return [replace(result, cell=cell[1]) for result in chain(*old)]
 
     def _sized_for(self, cell: CellPlan) -> Target | None:
         """The cell's target, if the recording is to go on until it can decide that."""
@@ -100,7 +118,7 @@ class Recording:
         self, cell: CellPlan, foreseen: Result, grading: Mapping[str, Any], grader: Grader | None
     ) -> Rule:
         if self._add:
-            _check_repeat(self._stored.get(cell_of(foreseen), []), [foreseen], "this run")
+            _check_repeat(self._stored_for(cell, foreseen.model), [foreseen], "this run")
         if target := self._sized_for(cell):
             return SizingRule(list(cell.clusters), cell.repeats, target.gap)
         return Rule(cell.clusters, cell.repeats)
@@ -177,15 +195,22 @@ def record_baseline(
     with _alone_in(path, folder):
         models = {result.model for run in runs for result in run.measured}
         stored = {} if whole else _stored_files(path, folder, models)
-        every, _ = under_one_grader([*runs, *stored.values()])
+        named: list[RunFile] = []
+        for run in runs:
+            named += _named_as_in(named, [run])
+        stored = dict(zip(stored, _named_as_in(named, stored.values()), strict=True))
+        every, _ = under_one_grader([*named, *stored.values()])
         runs = every[: len(runs)]
         common_seed(every)  # raises unless they have one
         ran = _by_cell(result for run in runs for result in run.results)
         known = _by_cell(result for part in stored.values() for result in part.results)
         before = _replaced(path, ran, force) if whole else {c: known[c] for c in ran if c in known}
         after = _pool(before if add else {}, runs, force)
-        for run in runs if add and from_files and not force else ():
-            _require_new(run, known)
+        if from_files and not force:
+            pooled = RunFile(results=list(chain(*known.values())) if add else [], path=str(path))
+            for earlier, run in combinations([pooled, *runs], 2):
+                if not (earlier.origins and run.origins):  # or else their ids tell
+                    _require_new(run, earlier)
         for cell in [] if force else after:
             _protect(cell, [] if add else before.get(cell, []), after[cell])
 
@@ -208,6 +233,17 @@ def _stored_files(path: Path, folder: bool, models: set[str] | None) -> dict[Pat
         raise InputError(f"{path} is a file. Name a folder, or leave out the last slash.")
     files = files_in(path, models) if folder else [path] * path.exists()
     return {file: load_baseline(file) for file in files}
+
+
+def _named_as_in(others: Iterable[RunFile], runs: Collection[RunFile]) -> list[RunFile]:
+    """A test that ran from another rootdir is the same cell, or the old one would stay in force."""
+    old, new = (problems_of(r for run in side for r in run.results) for side in (runs, others))
+    names = other_names(old, new)
+
+    def named(result: Result) -> Result:
+        return replace(result, cell=now[1]) if (now := names.get(cell_of(result))) else result
+
+    return [replace(run, results=list(map(named, run.results))) for run in runs]
 
 
 def _by_cell(results: Iterable[Result]) -> _Cells:
@@ -248,21 +284,18 @@ def _require_distinct(runs: Sequence[RunFile]) -> None:
             )
 
 
-def _require_new(run: RunFile, known: _Cells) -> None:
-    """A baseline names none of its runs, so that only the replies can show a copy of one."""
-
-    def replies(results: Iterable[Result]) -> list[list[tuple[str, bool, int]]]:
-        by_run = defaultdict(list)
-        for result in results:
-            by_run[result.run].append((result.problem_id, result.correct, result.length))
-        return list(map(sorted, by_run.values()))
-
-    cells = [(replies(known.get(c, [])), replies(own)) for c, own in _by_cell(run.results).items()]
+def _require_new(run: RunFile, earlier: RunFile) -> None:
+    known = replies_by_run(earlier.results)
+    cells = [
+        (list(known[cell].values()), set(own.values()))
+        for cell, own in replies_by_run(run.results).items()
+        if cell in known
+    ]
     # Where several runs have shown that the model never varies, one more like them misleads nobody.
-    is_steady = all(old[1:] and old.count(old[0]) == len(old) for old, _ in cells)
-    if all(new[0] in old for old, new in cells) and not is_steady:
+    is_steady = all(old[1:] and len(set(old)) == 1 for old, _ in cells)
+    if all(new.intersection(old) for old, new in cells) and not is_steady:
         raise Refused(
-            f"{run.path} has the very replies of a run in the baseline, and would count twice. "
+            f"{run.path} has the very replies of a run in {earlier.path}, and would count twice. "
             "If it is a new run of a model that never varies, add ",
             Option("baseline_force"),
             ".",
@@ -318,7 +351,7 @@ def _check_repeat(earlier: Sequence[Result], later: Sequence[Result], source: st
     )
 
 
-def _check_same_problems(cell: tuple[str, str], old: Sequence[Result], problems: set[str]) -> None:
+def _check_same_problems(cell: Cell, old: Sequence[Result], problems: set[str]) -> None:
     had = {result.problem_id for result in old}
     if not (had <= problems or problems <= had):
         raise InputError(
@@ -339,7 +372,7 @@ def _how_it_stands_out(name: str, earlier: Sequence[Result], later: Sequence[Res
     return f"in {name}, {rise.sentence}" if rise else None
 
 
-def _protect(cell: tuple[str, str], old: Sequence[Result], new: Sequence[Result]) -> None:
+def _protect(cell: Cell, old: Sequence[Result], new: Sequence[Result]) -> None:
     """Refuse a run that finished, yet would leave a baseline that holds a model to little."""
     _check_size(cell, old, len({result.problem_id for result in new}))
     cut_off = [sum(result.outcome == "truncated" for result in side) for side in (old, new)]
@@ -353,12 +386,12 @@ def _protect(cell: tuple[str, str], old: Sequence[Result], new: Sequence[Result]
             raise _refused(f"{_name(cell)} has lost half of its right answers or more: {figures}")
 
 
-def _check_size(cell: tuple[str, str], old: Sequence[Result], problems: int) -> None:
+def _check_size(cell: Cell, old: Sequence[Result], problems: int) -> None:
     if problems < (had := len({result.problem_id for result in old})):
         raise _refused(f"{_name(cell)} would shrink from {had:,} problems to {problems:,}")
 
 
-def _name(cell: tuple[str, str]) -> str:
+def _name(cell: Cell) -> str:
     return f"{listed([without_folder(cell[1])])} of {listed([cell[0]])}"
 
 

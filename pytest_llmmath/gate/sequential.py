@@ -252,7 +252,7 @@ def retraced(pair: Pair, stop: Stop, alpha: Alpha, beta: float) -> tuple[Judged,
         trial.count(_draw_of(_beside_baseline(pair, v.problem, v.attempts) for v in drawn))
     asked = {visit.problem for visit in visits}
     reach = _reach(len(asked), available, sum(len(visit.attempts) for visit in visits))
-    judged = _judged(pair.label, [pair], trial, reach, len(asked), available)
+    judged = _judged(pair.label, [pair], trial, reach, len(asked))
     if judged.decision and judged.verdict == "undecided":
         ended = repeatable is not None or len(asked) < available
         judged = _advised(judged, trial, _CUT_SHORT if ended else None)
@@ -307,7 +307,7 @@ def in_one_round(
     trial = _Trial(terms, max(map(len, visits.values())), draws)
     available = len({problem for pair in pairs for problem in pair.problems})
     used = available if order else 0
-    judged = _within(_judged(label, pairs, trial, _reach(used, available, 0), used, available))
+    judged = _within(_judged(label, pairs, trial, _reach(used, available, 0), used))
     if judged.verdict != "undecided":
         return judged
     if not order or len(pairs) > 1:
@@ -324,9 +324,7 @@ def _reach(used: int, available: int, replies: int) -> str:
     return f"on these {problems}" + (f", in {replies:,} replies" if replies > used else "")
 
 
-def _judged(
-    label: str, pairs: Sequence[Pair], trial: _Trial, reach: str, used: int, available: int
-) -> Judged:
+def _judged(label: str, pairs: Sequence[Pair], trial: _Trial, reach: str, used: int) -> Judged:
     terms, answer, evidence = trial.test.terms, trial.test.answer, trial.evidence
     drop = f"a drop of {round_points(terms.drop)}"
     beyond = f" by over {round_points(terms.tolerance)}" if terms.tolerance else ""
@@ -339,7 +337,7 @@ def _judged(
     change = change._replace(interval=Interval(*trial.test.interval))
     # The bet's highest wealth gives a p-value that holds at any stopping time.
     p = terms.alpha ** max(point.worse for point in evidence)
-    decision = Decision(answer, used, available, f"{claim}, {reach}", evidence)
+    decision = Decision(answer, used, f"{claim}, {reach}", evidence)
     return Judged(
         label, pairs[0].model, before, after, change, p, _VERDICTS[answer], None, decision
     )

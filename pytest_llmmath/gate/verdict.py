@@ -28,7 +28,7 @@ class Decision:
     """How a sequential test came to its verdict.
 
     Attributes:
-        used, available: The problems that were asked, and those that there were to ask.
+        used: The problems that were asked.
         reason: A phrase, such as "a drop of 3 points is ruled out, after 171 of 1,319 problems".
         evidence: The evidence as it grew, in at most 100 points.
         advice: What would settle a verdict that is undecided.
@@ -37,7 +37,6 @@ class Decision:
 
     verdict: Answer
     used: int
-    available: int
     reason: str
     evidence: tuple[Point, ...]
     advice: str = ""
@@ -149,9 +148,3 @@ class Comparison:
             return "pass"
         has_drop = any(target.rule_out for target in self.targets)
         return "undecided" if has_drop and not self.is_worse else "fail"
-
-    @property
-    def overall(self) -> Judged | None:
-        """The whole run; of several models, the one with the strongest sign of a drop."""
-        wholes = self.wholes or self.cells * (len(self.cells) == 1)
-        return min(wholes, key=lambda whole: (whole.p, whole.difference.value), default=None)

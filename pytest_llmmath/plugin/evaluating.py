@@ -19,6 +19,7 @@ from ..notes import Note, Option
 from ..records import End, Header, Result
 from ..runs import Run
 from ..text import for_terminal
+from .items import may_fail
 from .lookahead import asker_of
 from .runner import Abort, Runner
 from .state import state_of
@@ -79,5 +80,6 @@ def _admitted(
         tasks.append(replace(task, order=first + place, setup=setup))
     runner.begin(item.session)
     for task in tasks:
-        runner.wait(runner.recorder.admit(replace(task.planned(), from_fixture=True)))
+        planned = replace(task.planned(), from_fixture=True, may_fail=may_fail(item))
+        runner.wait(runner.recorder.admit(planned))
     return tasks

@@ -25,7 +25,7 @@ from ..models.secrets import hide_known
 from ..records import Result, Selected
 from ..reports.render.terminal import terminal
 from ..reports.searches import mistakes
-from ..stats.score import Score
+from ..stats.score import Score, missed_minimum
 from ..text import for_terminal
 from ._pytest_compat import OutcomeException
 from .items import (
@@ -270,11 +270,8 @@ class Runner:
     def _check_score(self, item: pytest.Item) -> None:
         """Measure a cell whose test never read its score, and hold it to the minimum."""
         score, least = state_of(item).score, self.config.min_accuracy
-        if score is not None and score.accuracy < least:
-            pytest.fail(
-                f"accuracy {score.accuracy:.1%} is below --llmmath-min-accuracy {least:.1%}",
-                pytrace=False,
-            )
+        if score is not None and (missed := missed_minimum(score, least)):
+            pytest.fail(missed, pytrace=False)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

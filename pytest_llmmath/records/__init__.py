@@ -1,17 +1,23 @@
 """The typed records of a run, and the file that holds them. See docs/reference/formats.md."""
 
+from .copies import replies_by_run, without_copies
 from .experiment import (
+    Cell,
     Row,
+    cell_of,
     common_seed,
     differ_in_identity,
     difference,
     first_unlike,
     first_with_its_prompts,
+    other_names,
+    portable_row,
+    problems_of,
     prompt_digest,
     require_one_identity,
     row_of,
     unseeded,
-    without_copies,
+    without_folder,
 )
 from .io import read_run_file, to_line, write_run
 from .result import BY_ATTEMPT, CUT_OFF, FILTERED, OUTCOMES, Outcome, Result, cluster_of
@@ -34,6 +40,7 @@ __all__ = [
     "FILTERED",
     "INTERRUPTED",
     "OUTCOMES",
+    "Cell",
     "End",
     "Folder",
     "Header",
@@ -46,18 +53,24 @@ __all__ = [
     "Selected",
     "Share",
     "Usage",
+    "cell_of",
     "cluster_of",
     "common_seed",
     "differ_in_identity",
     "difference",
     "first_unlike",
     "first_with_its_prompts",
+    "other_names",
+    "portable_row",
+    "problems_of",
     "prompt_digest",
     "read_run_file",
+    "replies_by_run",
     "require_one_identity",
     "row_of",
     "to_line",
     "unseeded",
     "without_copies",
+    "without_folder",
     "write_run",
 ]

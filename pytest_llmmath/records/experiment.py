@@ -1,6 +1,7 @@
-"""When two results are attempts at the same experiment, and when they are the very same reply.
+"""When two results are attempts at the same experiment.
 
-Whatever joins runs asks here, after `under_one_grader`, and each has its own policy:
+Whatever joins runs asks here, after `under_one_grader`, and `copies` for replies that it already
+has. Each has its own policy:
 
 - `merge` joins the parts of one run. It refuses another seed, identity or experiment, and keeps
   the first result of each attempt.
@@ -11,16 +12,21 @@ Whatever joins runs asks here, after `under_one_grader`, and each has its own po
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import InputError
 from ..notes import Option
 from ..text import listed
 from .result import Result
 from .run_file import RunFile
+
+Cell: TypeAlias = tuple[str, str]
+"""A model's name and a test's."""
+
+_FEWEST_FOR_WORDING = 3
 
 
 class Row(NamedTuple):
@@ -43,6 +49,45 @@ def row_of(result: Result) -> Row:
     return Row(result.cell, result.family, result.context, example, result.method)
 
 
+def cell_of(result: Result) -> Cell:
+    return result.model, result.cell
+
+
+def without_folder(cell: str) -> str:
+    """A test's id without the part that depends on the rootdir."""
+    path, separator, name = cell.partition("::")
+    if not (separator or path.endswith(".py")):
+        return cell
+    return path.replace("\\", "/").rpartition("/")[2] + separator + name
+
+
+def portable_row(result: Result) -> Row:
+    return row_of(result)._replace(cell=without_folder(result.cell))
+
+
+def problems_of(results: Iterable[Result]) -> dict[Cell, set[str]]:
+    cells = defaultdict(set)
+    for result in results:
+        cells[cell_of(result)].add(result.problem_id)
+    return dict(cells)
+
+
+def other_names(old: Mapping[Cell, set[str]], new: Mapping[Cell, set[str]]) -> dict[Cell, Cell]:
+    """The `old` cells that pytest named anew from another rootdir. Each comes with its problems."""
+    namesakes = defaultdict(list)
+    for model, name in old.keys() - new.keys():
+        namesakes[model, without_folder(name)].append(name)
+    links = [
+        ((model, was), (model, now))
+        for model, now in sorted(new.keys() - old.keys())
+        for was in namesakes[model, without_folder(now)]
+        if was.endswith(f"/{now}") or now.endswith(f"/{was}")
+        if old[model, was] & new[model, now]
+    ]
+    ends = Counter(chain.from_iterable(links))
+    return {was: now for was, now in links if ends[was] == ends[now] == 1}
+
+
 def prompt_digest(result: Result) -> str | None:
     """What stands for the prompt in a baseline. None if the prompt was not recorded."""
     if not (prompt := result.prompt):
@@ -55,14 +100,16 @@ def unseeded(result: Result) -> dict[str, Any]:
     return {**result.params, "seed": None}
 
 
-def _as_text(settings: Mapping[str, Any]) -> str:
+def settings_text(settings: Mapping[str, Any]) -> str:
     """As a run file holds them, so that they compare equal after being read back."""
     return json.dumps(settings, sort_keys=True, default=str)
 
 
 def difference(one: Result, other: Result) -> str | None:
     """What makes two results of one model and row different experiments, if anything does."""
-    if one.params != other.params and _as_text(unseeded(one)) != _as_text(unseeded(other)):
+    if one.params != other.params and settings_text(unseeded(one)) != settings_text(
+        unseeded(other)
+    ):
         return "parameters"
     if one.grading != other.grading:
         return "grading"
@@ -76,22 +123,43 @@ def _is_reworded(one: Result, other: Result) -> bool:
     return len({prompt_digest(one), prompt_digest(other)} - {None}) > 1
 
 
+def _wordings(results: Iterable[Result]) -> dict[Hashable, int]:
+    """What stands around the question, for each row and variant in which that never changes."""
+    around: dict[Hashable, dict[str, int]] = defaultdict(dict)
+    for r in results:
+        if r.outcome != "error" and (prompt := r.prompt):
+            around[portable_row(r), r.variant][r.problem_id] = hash(prompt.replace(r.question, ""))
+    return {
+        key: min(own.values())
+        for key, own in around.items()
+        if len(own) >= _FEWEST_FOR_WORDING and len(set(own.values())) == 1
+    }
+
+
+def _differ(one: Mapping[Hashable, int], other: Mapping[Hashable, int]) -> bool:
+    return any(one[key] != other[key] for key in one.keys() & other.keys())
+
+
 def first_with_its_prompts(runs: Mapping[int, Sequence[Result]]) -> dict[int, int]:
-    """For each run, the place of the first among those that word the same problems alike."""
-    groups: dict[int, dict[Hashable, Result]] = {}
+    """For each run, the place of the first among those that word their problems alike."""
+    groups: dict[int, tuple[dict[Hashable, Result], dict[Hashable, int]]] = {}
     firsts = {}
     for place, run in runs.items():
         # Another seed draws other variants and examples, which is still the same experiment.
         asked: dict[Hashable, Result] = {
-            (row_of(r), r.problem_id, r.variant, r.example): r for r in run
+            (portable_row(r), r.problem_id, r.variant, r.example): r for r in run
         }
+        wordings = _wordings(run)
         fitting = (
             first
-            for first, known in groups.items()
-            if not any(_is_reworded(asked[key], known[key]) for key in asked.keys() & known.keys())
+            for first, (known, worded) in groups.items()
+            if not _differ(wordings, worded)
+            and not any(_is_reworded(asked[key], known[key]) for key in asked.keys() & known.keys())
         )
         firsts[place] = next(fitting, place)
-        groups.setdefault(firsts[place], {}).update(asked)
+        known, worded = groups.setdefault(firsts[place], ({}, {}))
+        known |= asked
+        worded |= wordings
     return firsts
 
 
@@ -115,6 +183,8 @@ def first_unlike(earlier: Iterable[Result], later: Iterable[Result]) -> tuple[Re
             others = attempts.get(result.problem_id, usual)
             if others and all(difference(other, result) for other in others):
                 return result, str(difference(others[0], result))
+        if usual and _differ(_wordings(old), _wordings(new)):  # shards share no problem
+            return new[0], "prompt"
     return None
 
 
@@ -162,66 +232,3 @@ def require_one_identity(runs: Sequence[RunFile]) -> None:
                 f"the runs have different identities for {model} ({each}), so they are not of one "
                 "model. `llmmath compare` is for two versions."
             )
-
-
-@dataclass
-class _Kept:
-    result: Result
-    sources: set[Hashable]
-    is_traced: bool  # the run that paid for it is among those
-    last_met_in: int  # a run may hold one attempt twice, and each copy needs its own original
-
-    def is_copy_of(self, other: "_Kept") -> bool:
-        """The same text from a fresh call is no copy: right answers often read alike."""
-        is_reused = self.result.reused or other.result.reused
-        may_be = is_reused and not (self.is_traced and other.is_traced)
-        return self.last_met_in != other.last_met_in and bool(
-            self.sources & other.sources or may_be
-        )
-
-
-def without_copies(runs: Sequence[RunFile]) -> list[Result]:
-    """The measured results of all the runs, with each reply once."""
-    kept: list[_Kept] = []
-    alike: dict[Hashable, list[_Kept]] = defaultdict(list)
-    for number, (run, sources) in enumerate(zip(runs, _sources(runs), strict=True)):
-        usages = run.end.usage.values() if run.end else ()
-        stored_by = {name for used in usages for name in used.reused_runs}
-        for result in run.measured:
-            is_traced = bool(run.origins and (stored_by or not result.reused))
-            new = _Kept(
-                result, sources | stored_by if result.reused else sources, is_traced, number
-            )
-            earlier = alike[_reply(result)]
-            if first := next(filter(new.is_copy_of, earlier), None):
-                first.last_met_in, first.sources = number, first.sources | new.sources
-                first.result = max(first.result, result, key=_fullness)
-            else:
-                kept.append(new)
-                earlier.append(new)
-    return [each.result for each in kept]
-
-
-def _reply(r: Result) -> Hashable:
-    """What a copy shares with its original. A baseline keeps only the end of a long response."""
-    settings = _as_text({**unseeded(r), **r.grading})
-    how = r.context, r.method, bool(r.example), prompt_digest(r), settings
-    return r.model, how, r.problem_id, r.repeat, r.response[-100:], r.outcome == "error"
-
-
-def _fullness(result: Result) -> tuple[int, ...]:
-    """Prefer the original to a baseline's summary of it, and to a replay."""
-    return not result.clipped, bool(result.prompt), result.edit_distance is not None, -result.reused
-
-
-def _sources(runs: Sequence[RunFile]) -> list[set[Hashable]]:
-    """For each run, the runs that its replies were first recorded in."""
-    sources: list[set[Hashable]] = [{*run.origins} or {place} for place, run in enumerate(runs)]
-    unnamed = [place for place, run in enumerate(runs) if not run.origins]
-    # A baseline, or another program's file, comes from any run that has every reply in it.
-    replies = [set(map(_reply, run.measured)) for run in runs] if unnamed else []
-    for place in unnamed:
-        for other, found in enumerate(replies):
-            if replies[place] <= found:
-                sources[place] |= sources[other]
-    return sources

@@ -23,6 +23,8 @@ from ..records import (
     Usage,
     common_seed,
     first_unlike,
+    other_names,
+    problems_of,
     require_one_identity,
     row_of,
 )
@@ -77,6 +79,11 @@ def _results(runs: Sequence[RunFile], notes: list[str]) -> list[Result]:
     kept: dict[Hashable, Result] = {}
     repeated = disagreed = mended = 0
     for run in runs:
+        for was, now in other_names(problems_of(kept.values()), problems_of(run.results)).items():
+            raise InputError(
+                f"{run.path} has {now[1]}, which an earlier file calls {was[1]}. Run every job "
+                "with the same --rootdir, or rename one if they are two tests."
+            )
         if unlike := first_unlike(kept.values(), run.results):
             other, what = unlike
             raise InputError(
@@ -89,6 +96,12 @@ def _results(runs: Sequence[RunFile], notes: list[str]) -> list[Result]:
             if first.outcome == "error" and result.outcome != "error":
                 kept[key] = result
                 mended += 1
+            elif run.verdict == "fail" and _is_another_reply(result, first):
+                raise InputError(
+                    f"{run.path} failed its gate, and an earlier file would take the place of its "
+                    f"results of {result.cell} for {result.model}. Give each job's model its own "
+                    "name, or merge only one of the two."
+                )
             else:
                 repeated += 1
                 disagreed += result.outcome not in (first.outcome, "error")
@@ -100,6 +113,11 @@ def _results(runs: Sequence[RunFile], notes: list[str]) -> list[Result]:
     if mended:
         notes.append(f"Replaced {counted(mended, 'provider error')} with a later file's result.")
     return list(kept.values())
+
+
+def _is_another_reply(result: Result, first: Result) -> bool:
+    is_alike = (result.outcome, result.symptoms) == (first.outcome, first.symptoms)
+    return not (is_alike or result.searched or result.outcome == "error")
 
 
 def _findings(runs: Sequence[RunFile]) -> list[dict[str, Any]]:

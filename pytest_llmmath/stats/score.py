@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from ..errors import check_count
+from ..notes import Note, Option
 from ..records import OUTCOMES, Outcome, Result
 
 Z95 = 1.959963984540054
@@ -60,10 +61,11 @@ def accuracy_of(problems: Collection[Sequence[float]]) -> float:
     return fmean(sum(tries) / len(tries) for tries in problems) if problems else math.nan
 
 
-def wilson(share: float, n: float, z: float = Z95) -> Interval:
+def wilson(share: float, n: float) -> Interval:
     """Wilson's score interval, which holds up near 0 and 1 and for small `n`."""
     if not n:
         return Interval(0.0, 1.0)
+    z = Z95
     centre = share + z * z / (2 * n)
     half = z * math.sqrt(share * (1 - share) / n + z * z / (4 * n * n))
     low, high = ((centre + side * half) / (1 + z * z / n) for side in (-1, 1))
@@ -326,3 +328,11 @@ def per_reply(results: Iterable[Result], *fields: str) -> float | None:
     replies = [result for result in results if result.outcome != "error"]
     total = known_sum(getattr(result, name) for result in replies for name in fields)
     return None if total is None or not replies else total / len(replies)
+
+
+def missed_minimum(score: Score, least: float) -> str:
+    """What to say if the accuracy is below `least`, or else nothing."""
+    if score.accuracy < least:
+        said = f"accuracy {score.accuracy:.1%} is below "
+        return Note(said, Option("min_accuracy"), f" {least:.1%}.")
+    return ""

@@ -52,3 +52,9 @@ def save_baseline(made, path):
 def saved(made, path):
     write_run(made, path)
     return str(path)
+
+
+def overall(comparison):
+    """The whole run's verdict; of several models, the one with the strongest sign of a drop."""
+    wholes = comparison.wholes or comparison.cells * (len(comparison.cells) == 1)
+    return min(wholes, key=lambda whole: (whole.p, whole.difference.value))

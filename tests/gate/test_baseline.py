@@ -13,7 +13,7 @@ from pytest_llmmath.gate.policy import Policy
 from pytest_llmmath.grading import graded
 from pytest_llmmath.runs import read_run
 
-from .runs import cell, run, save_baseline, saved
+from .runs import cell, overall, run, save_baseline, saved
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -219,7 +219,7 @@ def test_files_that_a_user_named_count_by_what_they_hold(tmp_path):
     baseline(one, "-o", "b/mine.jsonl")
     assert baseline(day("two", cell("10")), "-o", "b/", "--force") == 0
     assert list(files(tmp_path / "b")) == ["mine.jsonl"]
-    assert compare(load_baseline("b"), read_run(one)).overall.before == 0.5
+    assert overall(compare(load_baseline("b"), read_run(one))).before == 0.5
     baseline(one, "-o", "b/copy.jsonl")
     with pytest.raises(InputError, match="both have"):
         load_baseline("b")

@@ -15,7 +15,7 @@ from pytest_llmmath.records import Selected
 from pytest_llmmath.stats.betting import RuleOut, Terms
 from pytest_llmmath.stats.noise import wobble
 
-from .runs import cell, run, saved
+from .runs import cell, overall, run, saved
 
 TEN = Policy(rule_out=0.1, alpha=0.05)
 TERMS = Terms(drop=0.1, tolerance=0, alpha=0.05, beta=0.1, noise=0.05)
@@ -165,7 +165,7 @@ def test_small_cells_can_have_one_verdict_on_their_mean(last, verdict):
     before, after = suite(20), suite(21 - last)
     assert compare(before, after, TEN).verdict != "pass"
     found = compare(before, after, replace(TEN, overall=True))
-    assert (found.verdict, found.overall.label) == (verdict, "the mean of 20 cells")
+    assert (found.verdict, overall(found).label) == (verdict, "the mean of 20 cells")
 
 
 def test_a_problem_counts_once_in_the_mean_however_many_cells_ask_it():

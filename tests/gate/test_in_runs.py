@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from pytest_llmmath.errors import InputError, LLMMathError, ProviderError
 from pytest_llmmath.gate.baseline import load_baseline
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT
 from pytest_llmmath.runs import read_run
+from pytest_llmmath.settings import ratio
 
 from ..support.judge import misread, simulated_judge
 from ..support.server import SimulatedModel
@@ -49,7 +51,14 @@ def test_a_minimum_is_held_against_every_problem_and_not_those_before_the_verdic
     assert forecast.end.dry_run["tallies"]["m"]["calls"] == 300
     assert any("asks every problem" in note for note in forecast.end.notes)
     with pytest.warns(UserWarning, match=r"accuracy 75\.0% is below"):
-        Simulated(right).run(**GATE, min_accuracy=0.76)
+        missed = Simulated(right).run(**GATE, min_accuracy=0.76, out="run.jsonl", markdown="g.md")
+    assert missed.verdict == "fail"
+    assert "accuracy 75.0% is below" in Path("g.md").read_text()
+    assert main(["compare", "b", "run.jsonl"]) == 1
+
+
+def test_a_score_at_its_very_minimum_is_not_below_it():
+    assert all(ratio(f"{k / 10}%") == k / 1000 for k in range(1001))
 
 
 def test_under_pytest_a_minimum_is_held_against_every_problem():
@@ -72,6 +81,42 @@ def test_under_pytest_a_minimum_is_held_against_every_problem():
     assert "accuracy 75.0% is below --llmmath-min-accuracy 76.0%" in said
     assert "on these 200 problems" in said
     assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=75%")[0] == 0
+    test = Path("test_it.py")
+    test.write_text(test.read_text().replace("def test_", "@pytest.mark.xfail\ndef test_"))
+    assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=76%")[0] == 0
+
+
+def test_a_parameter_with_numbers_as_keys_does_not_differ_from_itself():
+    options = {"baseline": "b/", "params": {"logit_bias": {9707: -100, 50256: -100}}}
+    for _ in range(2):
+        Simulated().run(PROBLEMS[:20], baseline_add=True, **options)
+    comparison = Simulated().run(PROBLEMS[:20], **options).comparison
+    assert comparison.passed
+    assert not any("logit_bias" in note for note in comparison.notes)
+
+
+def test_from_another_rootdir_an_unlike_run_is_refused_before_it_is_paid_for():
+    Path("tests").mkdir()
+    test = """
+        def answer(prompt):
+            open("asked", "w").close()
+            return "[FINAL ANSWER] 1"
+
+        @pytest.fixture
+        def llmmath_model():
+            return Model("m", function=answer)
+
+        @pytest.mark.llmmath([Problem("What is 1 + 0?", 1)])
+        def test_sums(score): ...
+    """
+    write(test, "tests/test_inner")
+    add = "tests", "--llmmath-baseline=b/", "--llmmath-baseline-add"
+    assert in_pytest(*add, "--rootdir=.")[0] == 0
+    Path("asked").unlink()
+    _, said = in_pytest(*add, "--rootdir=tests", "--llmmath-system=Be brief")
+    assert "differs from the runs before it in the prompt" in said
+    assert not Path("asked").exists()
+    assert "pooled from 2 runs" in in_pytest(*add, "--rootdir=tests")[1]
 
 
 def test_another_version_is_not_added_to_a_baseline_but_may_replace_it():

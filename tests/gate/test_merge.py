@@ -123,6 +123,60 @@ def test_each_test_of_a_run_may_have_its_own_identity(again, is_same):
     assert any("differ in their identity" in note for note in Pooled.of(runs).notes) != is_same
 
 
+@pytest.mark.parametrize(("system", "is_same"), [("Be brief", True), ("Think hard", False)])
+def test_shards_that_share_no_problem_must_share_their_prompt(system, is_same, capsys):
+    def shard(first, system):
+        results = cell("1101" if first else "1111", first=first)
+        return [replace(result, prompt=f"{system}\n{result.question}") for result in results]
+
+    runs = [run(shard(0, "Be brief")), run(shard(4, system), id="r2")]
+    files = [saved(each, f"{k}.jsonl") for k, each in enumerate(runs)]
+    assert main(["merge", *files, "-o", "merged.jsonl"]) == (0 if is_same else 2)
+    capsys.readouterr()
+    assert main(["analyze", *files]) == 0
+    assert ("87.5%" in capsys.readouterr().out.partition("Differences")[0]) == is_same
+
+
+def test_a_jobs_fail_is_not_lost_to_an_earlier_file():
+    passed, failed = run(cell("1111")), run(cell("1000"), id="r2")
+    passed.end.verdict, failed.end.verdict = "pass", "fail"
+    with pytest.raises(InputError, match="failed its gate"):
+        merge([passed, failed])
+    assert merge([failed, passed, failed]).run.results == failed.results
+
+
+ROOTED, INNER = "tests/test_e.py::test_a", "test_e.py::test_a"
+
+
+@pytest.mark.parametrize(("first", "second"), [(ROOTED, INNER), (INNER, ROOTED)])
+def test_a_test_from_another_rootdir_is_the_same_cell(first, second):
+    def ran(outcomes, name, id, **fields):
+        return saved(run(cell(outcomes, name, context="c", **fields), id=id), f"{id}.jsonl")
+
+    def recorded(folder):
+        return [(result.cell, result.correct) for result in load_baseline(folder).results]
+
+    old, new = ran("1100", first, "r1"), ran("1111", second, "r2")
+    for file in (old, new):
+        assert main(["baseline", file, "-o", "b/"]) == 0
+    assert recorded("b") == [(second, True)] * 4
+    assert main(["baseline", old, "-o", "b/", "--add"]) == 0
+    assert main(["baseline", old, new, "-o", "c/"]) == 0
+    assert sorted(recorded("b")) == sorted(recorded("c"))
+    assert {name for name, _ in recorded("b")} == {first}
+    assert main(["merge", old, new, "-o", "merged.jsonl"]) == 2
+    hotter = ran("1111", second, "r3", params={"temperature": 1})
+    assert "not pooled" in Pooled.of([read_run(old), read_run(hotter)]).notes[0]
+
+
+@pytest.mark.parametrize(("name", "first"), [("unit/test_e.py::test_a", 0), (INNER, 4)])
+def test_a_namesake_in_another_folder_or_with_other_problems_is_another_cell(name, first):
+    runs = [run(cell("1100", ROOTED)), run(cell("1111", name, first), id="r2")]
+    for k, each in enumerate(runs):
+        assert main(["baseline", saved(each, f"{k}.jsonl"), "-o", "b/"]) == 0
+    assert len(load_baseline("b").results) == len(merge(runs).run.results) == 8
+
+
 def test_jobs_that_share_a_cell_but_no_problem_must_share_its_parameters():
     results = cell("1111")
     others = [replace(result, params={"top_p": 0.1}) for result in results[2:]]

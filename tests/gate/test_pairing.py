@@ -9,7 +9,7 @@ from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.gate.policy import Policy
 from pytest_llmmath.problems import OWN_SCORER
 
-from .runs import cell, run
+from .runs import cell, overall, run
 
 GOOD, BAD = "1" * 12, "0" * 12
 
@@ -20,7 +20,7 @@ def notes(before, after, **options):
 
 def test_pairing_ignores_the_models_name():
     found = compare(run(cell(GOOD, model="old")), run(cell(BAD, model="new")))
-    assert found.overall.verdict == "regressed"
+    assert overall(found).verdict == "regressed"
     assert "The model changed: old -> new." in found.notes
 
 
@@ -31,7 +31,7 @@ def test_a_single_baseline_model_pairs_with_each_and_a_gain_hides_no_loss():
         ("x: whole run", "improved"),
         ("y: whole run", "regressed"),
     ]
-    assert found.overall.model == "y"
+    assert overall(found).model == "y"
 
 
 @pytest.mark.parametrize("second", ["b", "renamed"])
@@ -102,7 +102,7 @@ def test_an_older_graders_verdicts_are_not_taken_for_the_models():
 def test_the_baseline_is_held_to_the_runs_grading_settings():
     strict = run(cell(GOOD, outcome="no_answer", grading={"strict": True}))
     found = compare(run(cell(GOOD)), strict)
-    assert (found.is_worse, found.overall.before) == (False, 0)
+    assert (found.is_worse, overall(found).before) == (False, 0)
     assert "graded again" in found.notes[0]
     assert not found.passed  # since any model would
     marked = [replace(r, response=f"[FINAL ANSWER] {r.answer}") for r in cell(GOOD, first=100)]

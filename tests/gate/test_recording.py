@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_llmmath import Model, evaluate
+from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import LLMMathError
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT, Method
@@ -70,6 +71,35 @@ def test_a_run_is_not_added_twice(capsys):
     statuses = [main(["baseline", path, "--add"]) for path in (paths[0], *paths, *paths)]
     assert statuses == [0, 2, 0, 2, 2]
     assert "would count twice" in capsys.readouterr().err
+
+
+def test_a_baseline_is_not_pooled_with_a_run_that_it_has(capsys):
+    days = (Simulated(lambda k, turn, day=day: k % 9 != day) for day in range(3))
+    one, two, new = (model.run(PROBLEMS[:30]).path for model in days)
+    assert main(["baseline", one, two, "-o", "both.jsonl"]) == 0
+    for files in (["both.jsonl", one], [two, "both.jsonl"], ["both.jsonl"] * 2):
+        assert main(["baseline", *files, "-o", "more.jsonl"]) == 2
+        assert "would count twice" in capsys.readouterr().err
+    assert main(["baseline", "both.jsonl", new, "-o", "more.jsonl"]) == 0
+    for files, replies in [(["both.jsonl", one, two], 60), ([two, "more.jsonl", "both.jsonl"], 90)]:
+        assert len(Pooled.of(list(map(read_run, files))).measured) == replies
+    hotter = Simulated(lambda k, turn: k % 9).run(PROBLEMS[:30], params={"temperature": 1})
+    assert len(Pooled.of([read_run("both.jsonl"), hotter]).measured) == 90
+
+
+def test_a_run_is_not_added_again_together_with_another_cell(capsys):
+    model = Simulated(lambda k, turn: (k + turn) % 9)
+    jobs = [model.run({name: PROBLEMS[:30]}).path for name in "ab"]
+    assert main(["merge", *jobs, "-o", "merged.jsonl"]) == 0
+    assert main(["baseline", jobs[0], "-o", "b/"]) == 0
+    assert main(["baseline", "merged.jsonl", "-o", "b/", "--add"]) == 2
+    assert "would count twice" in capsys.readouterr().err
+
+
+def test_a_model_that_is_left_out_is_not_said_to_have_asked_nothing(capsys):
+    models = [Model(name, function=Simulated().answer) for name in "mn"]
+    assert main(["baseline", evaluate(PROBLEMS[:5], models).path, "--model", "m"]) == 0
+    assert "asked nothing" not in capsys.readouterr().out
 
 
 def test_a_file_does_not_lose_a_model(capsys):

@@ -17,7 +17,7 @@ from pytest_llmmath.stats.noise import blind_spot
 from pytest_llmmath.stats.paired import difference, overall_change, summarise
 from pytest_llmmath.stats.significance import holm
 
-from .runs import cell, run
+from .runs import cell, overall, run
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 
@@ -140,7 +140,7 @@ def test_a_change_is_the_difference_of_the_accuracies_beside_it(repeats):
     assert accuracies == pytest.approx([243 / 350, 277 / 350])
     page, gate = (
         overall_change(Score(before), Score(after)),
-        compare(run(before), run(after)).overall,
+        overall(compare(run(before), run(after))),
     )
     assert page == (gate.before, gate.after, gate.difference)
     assert (page.before, page.after, page.change.value) == pytest.approx((*accuracies, 34 / 350))
@@ -172,7 +172,7 @@ def test_twins_that_change_together_give_the_interval_of_their_originals(tag):
         for found in (
             difference(Score(before), Score(twins(new))),
             overall_change(Score(before), Score(twins(new))).change,
-            compare(run(before), run(twins(new))).overall.difference,
+            overall(compare(run(before), run(twins(new)))).difference,
         ):
             assert (found.n, found.newly_wrong, found.newly_right) == (200, 60, 20)
             assert found.value == pytest.approx(-0.2)

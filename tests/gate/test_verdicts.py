@@ -8,7 +8,7 @@ from pytest_llmmath.errors import InputError
 from pytest_llmmath.gate.comparison import compare
 from pytest_llmmath.gate.policy import Policy
 
-from .runs import cell, run
+from .runs import cell, overall, run
 
 
 def verdicts(comparison):
@@ -34,7 +34,7 @@ def test_each_cell_gets_its_own_verdict_and_counts():
 def test_a_single_cell_is_tested_once(lost, passed):
     found = compare(run(cell("1" * 20)), run(cell("0" * lost + "1" * (20 - lost))))
     assert found.passed is passed
-    assert found.overall.p == pytest.approx(0.5**lost)
+    assert overall(found).p == pytest.approx(0.5**lost)
     assert len(found.failures) == (not passed)
 
 
@@ -43,7 +43,7 @@ def test_a_small_drop_everywhere_fails_the_whole_run():
     after = run(*(cell("11" * k + "00" + "11" * (19 - k), f"c{k}") for k in range(10)))
     found = compare(before, after)
     assert set(verdicts(found)) == {"no change detected"}
-    assert found.overall.verdict == "regressed"
+    assert overall(found).verdict == "regressed"
     assert found.failures[0].startswith("whole run regressed by 5.0 points")
     assert len({flip.label for flip in found.flips[:10]}) == 10
 
@@ -52,8 +52,8 @@ def test_the_same_problems_lost_in_every_cell_count_once():
     before = run(*(cell("1" * 40, f"c{k}") for k in range(10)))
     found = compare(before, run(*(cell("00" + "1" * 38, f"c{k}") for k in range(10))))
     assert found.passed
-    assert found.overall.difference[2:] == (40, 2, 0)
-    assert found.overall.difference.interval.high > 0
+    assert overall(found).difference[2:] == (40, 2, 0)
+    assert overall(found).difference.interval.high > 0
 
 
 @pytest.mark.parametrize("repeats", [(8, 8), (1, 8), (8, 3)])
@@ -62,7 +62,7 @@ def test_repeats_of_a_problem_count_once(repeats):
         sides = zip(("1" * 20, "0" * lost + "1" * (20 - lost)), repeats, strict=True)
         return [run(*(cell(side, repeat=k) for k in range(count))) for side, count in sides]
 
-    assert compare(*runs(2)).overall.p == pytest.approx(0.25)
+    assert overall(compare(*runs(2))).p == pytest.approx(0.25)
     assert not compare(*runs(8)).passed
 
 
@@ -104,7 +104,7 @@ def test_adaptive_results_stay_out():
     searched = [cell(side * 30, first=5, adaptive=True) for side in "10"]
     found = compare(*(run(cell("1" * 5), extra) for extra in searched))
     assert found.passed
-    assert found.overall.difference.n == 5
+    assert overall(found).difference.n == 5
 
 
 @pytest.mark.parametrize(
@@ -168,4 +168,4 @@ def test_the_first_flips_are_different_problems_from_different_cells():
 
 def test_a_partial_run_is_not_judged_as_if_its_length_were_fixed():
     found = compare(run(cell("1" * 50)), run(cell("00000"), stopped="Ctrl-C"))
-    assert (found.passed, found.overall.verdict) == (False, "undecided")
+    assert (found.passed, overall(found).verdict) == (False, "undecided")
