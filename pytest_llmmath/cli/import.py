@@ -128,7 +128,8 @@ def _labels(paths: Sequence[str]) -> dict[str, str]:
 
 def _header(sources: Sequence[Source], args: argparse.Namespace) -> Header:
     """The id comes from the content, so that two imports of one log pool as one run."""
-    digest = hashlib.sha256(repr((args.model, args.task)).encode())
+    chosen = args.model, args.task, *filter(None, [args.response, args.sheet])
+    digest = hashlib.sha256(repr(chosen).encode())
     for source in sources:
         if os.path.isfile(source.path):
             with open(source.path, "rb") as file:

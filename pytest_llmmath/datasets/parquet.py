@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 from ..errors import InputError, LLMMathError, require
@@ -85,21 +86,26 @@ def _full_size(array: Any) -> int:
 
 
 def _cells(column: Any) -> list[Any]:
-    from pyarrow import types
+    from pyarrow import compute, types
 
-    if types.is_floating(column.type):
+    kind = column.type
+    if types.is_floating(kind):
         # Arrow's own text is the shortest for the type: a float32 0.1 is not 0.10000000149.
         texts = column.cast("string").to_pylist()
-        exact_below = 2**53 if types.is_float64(column.type) else 2**24
+        exact_below = 2**53 if types.is_float64(kind) else 2**24
         return [None if text in (None, "nan") else from_float(text, exact_below) for text in texts]
-    return [_plain(cell) for cell in column.to_pylist()]
-
-
-def _plain(cell: Any) -> Any:
-    if isinstance(cell, bytes):  # older writers store text without saying so
-        return cell.decode(errors="replace")
-    if isinstance(cell, float):
-        return from_float(repr(cell))
-    if isinstance(cell, dict):
-        return {name: _plain(item) for name, item in cell.items()}
-    return [_plain(item) for item in cell] if isinstance(cell, list) else cell
+    cells: Iterator[Any]
+    if types.is_struct(kind):
+        names = [field.name for field in kind]
+        rows = zip(*map(_cells, column.flatten()), strict=True)
+        cells = (dict(zip(names, row, strict=True)) for row in rows)
+    elif types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+        items = iter(_cells(column.flatten()))
+        cells = (
+            list(islice(items, size or 0)) for size in compute.list_value_length(column).to_pylist()
+        )
+    else:  # older writers store text without saying so
+        plain = column.to_pylist()
+        return [c.decode(errors="replace") if isinstance(c, bytes) else c for c in plain]
+    present = column.is_valid().to_pylist()
+    return [cell if is_there else None for cell, is_there in zip(cells, present, strict=True)]

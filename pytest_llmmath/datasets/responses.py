@@ -150,7 +150,8 @@ def _responses(
         answers = AnswerColumn(table, None, columns.answer, reading)
     else:
         answers = AnswerColumn(table, columns.answer, None, reading)
-    model, finish = table.find(_MODEL), table.find(["finish_reason", "stop_reason"])
+    owner, ends = (columns.response or "").rpartition(".")[0], ["finish_reason", "stop_reason"]
+    model, finish = table.find(_MODEL), table.find([*(f"{owner}.{end}" for end in ends), *ends])
 
     def samples_in(row: DataRow) -> list[SavedResponse]:
         question = "\n".join(_texts(row.cell(columns.question), "user"))

@@ -136,7 +136,7 @@ class TaskBuilder:
             seed=config.seed,
             rule_out=_drop(mark, "rule_out"),
             tolerance=_drop(mark, "tolerance"),
-            min_accuracy=config.min_accuracy or None,
+            in_full=config.min_accuracy > 0,
             workplace=Workplace(config.directory, config.allow_unsandboxed, source),
         )
         if grader:

@@ -1,6 +1,5 @@
 """A task is one cell: its problems, and how they are put to one model."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,7 +42,7 @@ class Setup:
         grading: The settings that `grading.graded` reads from a result.
         encoder: The encoder for the similarity metrics, if they are wanted.
         rule_out, tolerance: What the test's mark tells the gate.
-        min_accuracy: What its score is held to, if anything.
+        in_full: See `CellPlan`.
     """
 
     test: str
@@ -68,7 +67,7 @@ class Setup:
     adaptive: bool = False
     rule_out: float | None = None
     tolerance: float | None = None
-    min_accuracy: float | None = None
+    in_full: bool = False
     workplace: Workplace = field(default_factory=Workplace)
 
     @cached_property
@@ -96,8 +95,7 @@ class Setup:
 
     @cached_property
     def recorded_params(self) -> Mapping[str, Any]:
-        """As a run file gives them back, in which every key is text."""
-        return dict(json.loads(json.dumps(redact_values(self.params), default=str)))
+        return dict(redact_values(self.params))
 
     def turns(self, problem: Problem) -> Turns:
         return guarded(f"the context {self.context.name}", self.context.turns, problem)
@@ -140,8 +138,7 @@ class Planned:
         most_calls: The most calls that those can take, or None if the method sets no bound.
         is_scored, is_open: The test takes ``score``, and calls ``llm`` itself.
         from_fixture: The project's `llmmath_model` fixture gives the model.
-        population, rule_out, tolerance, min_accuracy: See `Task` and `Setup`.
-        may_fail: The test is marked ``xfail``, so that a missed minimum does not fail the gate.
+        population, rule_out, tolerance, in_full: See `Task` and `Setup`.
     """
 
     order: int
@@ -158,8 +155,7 @@ class Planned:
     population: int | None = None
     rule_out: float | None = None
     tolerance: float | None = None
-    min_accuracy: float | None = None
-    may_fail: bool = False
+    in_full: bool = False
 
     def selected(self) -> Selected:
         return Selected(
@@ -171,13 +167,11 @@ class Planned:
             population=self.population,
             rule_out=self.rule_out,
             tolerance=self.tolerance,
-            min_accuracy=None if self.may_fail else self.min_accuracy,
         )
 
     def for_gate(self) -> CellPlan:
         repeats = self.attempts // len(self.problems) if self.problems else 1
-        in_full = self.min_accuracy is not None
-        return CellPlan(self.selected(), self.problems, repeats, self.is_open, in_full)
+        return CellPlan(self.selected(), self.problems, repeats, self.is_open, self.in_full)
 
 
 @dataclass(frozen=True)
@@ -214,5 +208,5 @@ class Task:
             population=self.population,
             rule_out=setup.rule_out,
             tolerance=setup.tolerance,
-            min_accuracy=setup.min_accuracy,
+            in_full=setup.in_full,
         )

@@ -19,7 +19,6 @@ from ..notes import Note, Option
 from ..records import End, Header, Result
 from ..runs import Run
 from ..text import for_terminal
-from .items import may_fail
 from .lookahead import asker_of
 from .runner import Abort, Runner
 from .state import state_of
@@ -80,6 +79,5 @@ def _admitted(
         tasks.append(replace(task, order=first + place, setup=setup))
     runner.begin(item.session)
     for task in tasks:
-        planned = replace(task.planned(), from_fixture=True, may_fail=may_fail(item))
-        runner.wait(runner.recorder.admit(planned))
+        runner.wait(runner.recorder.admit(replace(task.planned(), from_fixture=True)))
     return tasks

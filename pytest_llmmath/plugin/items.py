@@ -164,10 +164,6 @@ def is_wanted(skipped: pytest.Collector) -> bool:
     )
 
 
-def may_fail(item: pytest.Item) -> bool:
-    return item.get_closest_marker("xfail") is not None
-
-
 def is_marked_off(item: pytest.Item) -> bool:
     """The test's marks say, without running anything, that it will not run."""
     return any(not isinstance(each, str) and each for each in skip_conditions(item))

@@ -24,7 +24,6 @@ from .items import (
     has_own_model,
     ids_without,
     mark_settings,
-    may_fail,
     model_inputs,
     params_of,
     setting_axes,
@@ -91,7 +90,6 @@ class Planner:
             is_scored=uses_score(item),
             is_open=uses_llm(item),
             from_fixture=own,
-            may_fail=may_fail(item),
         )
 
     def task(self, item: pytest.Item, model: Model) -> Task:

@@ -50,7 +50,6 @@ class Selected:
     population: int | None = None  # what they were chosen from, unless a family made them
     rule_out: float | None = None
     tolerance: float | None = None
-    min_accuracy: float | None = None
 
     def may_be(self, other: "Selected") -> bool:
         return self.test == other.test and len({self.model, other.model} - {""}) < 2

@@ -36,6 +36,14 @@ def llmmath(in_tmp_path, printed):
     return call
 
 
+def test_two_columns_of_one_table_are_two_runs(llmmath):
+    rows = [f"What is {k} + 0?,{k},{k},{k + k % 2}\n" for k in range(40)]
+    Path("t.csv").write_text("question,answer,old,new\n" + "".join(rows))
+    for name in ("old", "new"):
+        llmmath("import", "t.csv", "--response", name, "-o", f"{name}.jsonl")
+    assert "-50.0 points" in llmmath("analyze", "old.jsonl", "new.jsonl")
+
+
 def imported():
     return read_run("imported.jsonl").results
 

@@ -117,6 +117,12 @@ def test_a_users_grader_may_have_references_of_its_own_kind(regrade):
     assert outcomes() == ["correct"]
 
 
+def test_each_models_finish_reason_is_found_beside_its_response(regrade):
+    replies = {"a": {"response": "First we", "finish_reason": "length"}, "b": {"response": "So"}}
+    regrade(save_rows({"answer": 4, **replies}), "-o", "new.jsonl")
+    assert outcomes() == ["truncated", "no_answer"]
+
+
 def test_a_label_of_wrong_covers_every_miss(regrade):
     path = save_rows(
         {"response": r"\boxed{4}", "answer": 4, "correct": False},

@@ -37,6 +37,15 @@ def arrow(answers):
     return "set.parquet"
 
 
+def test_a_float32_inside_a_struct_keeps_its_digits():
+    kind = pyarrow.struct({"ground_truth": pyarrow.float32()})
+    answers = pyarrow.array([{"ground_truth": 0.1}, None, {"ground_truth": 0.7}], kind)
+    table = pyarrow.table({"question": ["A?", "B?", "C?"], "reward_model": answers})
+    parquet.write_table(table, "set.parquet")
+    with pytest.warns(UserWarning, match="row 2: the answer is empty"):
+        assert [problem.answer for problem in load("set.parquet", skip_bad=True)] == [0.1, 0.7]
+
+
 def test_a_workbook_with_notes_a_title_and_a_margin():
     rows = [
         ["Sums"],
@@ -117,6 +126,8 @@ def test_damaged_files(write, start, kind):
         ([2**63 - 1], pyarrow.int64(), [2**63 - 1]),
         ([Decimal("2.50")], pyarrow.decimal128(5, 2), [2.5]),
         ([["7"], ["1", "2"]], pyarrow.list_(pyarrow.string()), [7, "1, 2"]),
+        ([[0.1], [0.7]], pyarrow.list_(pyarrow.float32()), [0.1, 0.7]),
+        ([[0.1], [0.7]], pyarrow.list_(pyarrow.float32(), 1), [0.1, 0.7]),
         ([b"12"], pyarrow.binary(), [12]),
     ],
 )
