@@ -40,6 +40,26 @@ class Near:
     def gap(one, other):
         return abs(float(one) - float(other))
 
+@dataclasses.dataclass(frozen=True)
+class Config:
+    mode: re.RegexFlag
+    words: frozenset
+
+class Nearer(Near):
+    def __init__(self, config, api_key=""):
+        super().__init__(0.75)
+        self.config, self.api_key, self.__seen = config, api_key, 0
+
+    def __call__(self, response, answer, question):
+        self.__seen += 1
+        return self.api_key and self.scale and super().__call__(response, answer, question)
+
+    @functools.cached_property
+    def scale(self):
+        return len(self.config.words)
+
+nearer = Nearer(Config(re.ASCII, frozenset({"one"})), "first-key")
+
 @dataclasses.dataclass(frozen=True, slots=True)
 class Matching:
     pattern: re.Pattern
@@ -75,6 +95,11 @@ def fingerprint(path, source):
         ("Near(0.5)", "- float(other)", "+ float(other)", True),
         ("Near(0.5, calls=4)", "calls=4", "calls=5", False),
         ("Matching(re.compile('a+')).grade", "a+", "b+", True),
+        ("nearer", "re.ASCII", "re.DOTALL", True),
+        ("nearer", '"one"', '"two"', True),
+        ("nearer", "0.75", "0.25", True),
+        ("nearer", "first-key", "second-key", False),
+        ("nearer", "grader = ", "nearer(1, 1, 1); grader = ", False),
         ("cached", "answer in response", "response in answer", True),
         ("plain", "def helper(text):", "\n\ndef helper( text ):  # a remark", False),
         ("plain", "response == answer", "response != answer", False),

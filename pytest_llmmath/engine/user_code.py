@@ -9,9 +9,13 @@ import sysconfig
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from functools import cached_property, lru_cache, partial
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType
+
+from ..models.secrets import is_credential
 
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 # An environment may be layered on others, as with --system-site-packages or `uv run --with`.
@@ -90,28 +94,45 @@ def _parts(value: object, seen: set[object]) -> Iterator[str]:
 def _members(owner: object, entry: Callable[..., object]) -> Iterator[object]:
     """The attributes and methods that an object's method reaches.
 
-    An attribute that those methods assign, such as a count of calls, is no setting.
+    An attribute that those methods assign, such as a count of calls, is no setting. Nor is a key.
     """
-    members: dict[str, object] = {}
+    members: dict[str, list[object]] = {}
     methods = list(filter(inspect.isfunction, [inspect.unwrap(entry)]))
     for method in methods:
         for name in set(_names_in_code(method.__code__)) - members.keys():
-            member = inspect.getattr_static(owner, name, None)
-            if inspect.ismemberdescriptor(member):  # a slot
-                member = getattr(owner, name, None)
-            members[name] = member = _inside(member)
-            if inspect.isfunction(member) and not is_library(member):
-                methods.append(member)
-    source = "".join(_source(method.__code__) for method in methods)
-    for name, member in sorted(members.items()):
-        if member is not None and not re.search(rf"\.{name} [-+*/|]?= ", source):
-            yield name, repr(member) if isinstance(member, Number | re.Pattern) else member
+            members[name] = _definitions(owner, name)
+            methods += [m for m in members[name] if inspect.isfunction(m) and not is_library(m)]
+    nodes = ast.walk(ast.parse("\n".join(_source(method.__code__) for method in methods)))
+    attributes = (node for node in nodes if isinstance(node, ast.Attribute))
+    assigned = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+    for name, values in sorted(members.items()):
+        written = re.sub(r"^_[^_]\w*?(?=__)", "", name)  # Python prefixes a private name
+        if values and written not in assigned and not is_credential(name.lstrip("_")):
+            yield name, *map(_setting, values)
 
 
-def _inside(member: object) -> object:
-    if isinstance(member, property):
-        return member.fget
-    return member.__func__ if isinstance(member, staticmethod | classmethod) else member
+def _definitions(owner: object, name: str) -> list[object]:
+    """An object's attribute, or else the function in each of its classes, for `super` to reach."""
+    found = [vars(kind)[name] for kind in type(owner).__mro__[:-1] if name in vars(kind)]
+    if found and isinstance(found[0], cached_property):  # whose value appears with the first use
+        return [found[0].func]
+    if name in getattr(owner, "__dict__", ()) or any(map(inspect.ismemberdescriptor, found)):
+        return [getattr(owner, name, None)]
+    inner = (each.fget if isinstance(each, property) else each for each in found)
+    return [getattr(each, "__wrapped__", each) for each in inner]
+
+
+def _setting(value: object) -> object:
+    """What cannot change during a run, in a form that `_parts` reads."""
+    if isinstance(value, Number | Enum | re.Pattern):
+        return repr(value)
+    if isinstance(value, frozenset):
+        return tuple(sorted(map(str, value)))
+    if is_dataclass(value) and not isinstance(value, type) and not callable(value):
+        is_frozen = value.__dataclass_params__.frozen  # type: ignore[attr-defined]
+        names = (each.name for each in fields(value) if is_frozen and not is_credential(each.name))
+        return tuple(_setting(getattr(value, name)) for name in names)
+    return value
 
 
 def _used_by(function: FunctionType) -> Iterator[object]:

@@ -39,7 +39,7 @@ _QUERY_VALUE = re.compile(r"(^|&)(?!api-version=)([^=&]*=)[^&]*")
 _known: tuple[str, ...] = ()
 
 
-def _is_credential(name: str) -> bool:
+def is_credential(name: str) -> bool:
     """Whether a parameter, header or query field of this name holds a credential."""
     return bool(_CREDENTIAL.fullmatch(name))
 
@@ -84,7 +84,7 @@ def remember_params(params: Mapping[str, Any], public: str = "") -> None:
                         remember(part)
         if isinstance(value, Mapping):
             remember_params(value, public)
-        elif _is_credential(str(name)):
+        elif is_credential(str(name)):
             remember(str(value).removeprefix("Bearer "))
 
 
@@ -98,7 +98,7 @@ def without_credentials(params: Mapping[str, Any]) -> dict[str, Any]:
         if name in ("extra_headers", "extra_query", "extra_body") and isinstance(value, Mapping):
             if rest := without_credentials(value):
                 kept[name] = rest
-        elif not _is_credential(str(name)):
+        elif not is_credential(str(name)):
             kept[name] = value
     return kept
 
@@ -134,7 +134,7 @@ def without_header_values(params: Mapping[str, Any]) -> Mapping[str, Any]:
 def _is_secret(name: str) -> bool:
     """The name may be dotted, as in ``extra_headers.X-Key``."""
     *outer, last = name.split(".")
-    return _is_credential(last) or any(part in _ENVELOPES for part in outer)
+    return is_credential(last) or any(part in _ENVELOPES for part in outer)
 
 
 def redact_values(value: Any) -> Any:
