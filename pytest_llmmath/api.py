@@ -110,6 +110,8 @@ class Evaluation:
     def _conclude(self) -> Run:
         config, stopped = self.session.config, self.session.stopped
         run = self.recorder.finish()
+        missed = below(run.measured, config.min_accuracy)
+        run.findings += [held.to_record() for held in missed if run.complete]
         self.outputs = Outputs(run, config, config.root)
         try:
             if stopped != INTERRUPTED:
@@ -120,7 +122,7 @@ class Evaluation:
             raise RunStopped(stopped)
         self.failures = [
             *filter(None, [unanswered(run.results, can_resume=self.recorder.can_resume)]),
-            *below(run.measured, config.min_accuracy),
+            *missed.values(),
             *self.outputs.failures,
         ]
         return run

@@ -172,7 +172,9 @@ def _usual(
         if None not in (values := set(levels(axis, results))) and len(values) > 1
     ]
     first = tuple(settings) or ("model",)
-    for family, part in _by_benchmark(results, by_benchmark).items():
+    groups = set(zip(*(levels(axis, results) for axis in settings), strict=True))
+    fits = len(groups) <= _MOST_USUAL_NAMES
+    for family, part in _by_benchmark(results, by_benchmark).items() if fits else ():
         yield replace(breakdown(part, first, metric), family=family)
     for model, own in models.items():
         fields = [name for name in _USUAL_FIELDS if name != "family" or not _told_by_tags(own)]

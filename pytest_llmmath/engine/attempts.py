@@ -95,6 +95,7 @@ async def _asked(
         answer=problem.answer_text,
         tags=problem.tags,
         prompt=_prompt(ask.opening, [call.request for call in calls], turns),
+        framing=setup.framing.digest,
         response=_response(reply, ask),
         finish_reason=reply.finish_reason,
         symptoms=in_order(["crash"] * bool(crash), *map(_symptoms, calls)),

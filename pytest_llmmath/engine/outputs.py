@@ -149,6 +149,7 @@ class Outputs:
                 add=config.baseline_add,
                 latency=config.max_latency_rise is not None,
                 force=config.baseline_force,
+                root=config.root,
             )
         except LLMMathError as error:
             again = ""

@@ -308,5 +308,6 @@ def _open_gate(config: RunConfig, header: Header) -> "Gate | Recording":
             folder=config.baseline_is_folder,
             add=config.baseline_add,
             force=config.baseline_force,
+            root=config.root,
         )
     return Gate(config.baseline, policy, header, stop_early=config.stop_early)

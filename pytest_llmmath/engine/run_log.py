@@ -136,7 +136,11 @@ class RunLog:
             for place in sorted(self.results)
             if with_unstarted or place[0] in self.started
         ]
-        findings = [finding for _, finding in sorted(self._findings, key=lambda pair: pair[0])]
+        findings = [
+            finding
+            for order, finding in sorted(self._findings, key=lambda pair: pair[0])
+            if with_unstarted or order in self.started or finding["type"] != "decision"
+        ]
         return Run(self.header, results, findings, path=str(self.path) if self._opened else "")
 
 

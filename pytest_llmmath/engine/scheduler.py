@@ -16,7 +16,7 @@ from ..methods.base import Method
 from ..models.chat import Reply, Request
 from ..notes import Note, Option
 from ..problems import Problem
-from ..records import Result
+from ..records import Minimum, Result
 from ..stats.score import Score, missed_minimum
 from ..text import counted, one_line
 from .attempts import Send, attempt, foreseen, never_asks, ungraded
@@ -189,6 +189,10 @@ class Scheduler:
         self._queue.clear()
         if self._attempts:
             await asyncio.wait(self._attempts)
+        while self._config.baseline and self._jobs:  # asked ahead, or else interrupted
+            order, job = self._jobs.popitem()
+            if job.results:
+                self.recorder.decide(order, job.rule.finding(), None)
 
     async def _job(self, task: Task) -> Job:
         job = self._jobs.get(task.order)
@@ -340,11 +344,10 @@ def unanswered(results: Sequence[Result], *, can_resume: bool) -> str:
     return text + again if can_resume else text
 
 
-def below(results: Sequence[Result], least: float) -> Iterator[str]:
+def below(results: Sequence[Result], least: float) -> dict[Minimum, str]:
     """What to say of each test whose accuracy is under `least`."""
     tests = defaultdict(list)
     for result in results if least else ():
-        tests[result.test].append(result)
-    for test, own in tests.items():
-        if missed := missed_minimum(Score(own), least):
-            yield Note(f"{test}: ", missed)
+        tests[Minimum(result.test, result.model, least)].append(result)
+    missed = {held: missed_minimum(Score(own), least) for held, own in tests.items()}
+    return {held: Note(f"{held.test}: ", said) for held, said in missed.items() if said}

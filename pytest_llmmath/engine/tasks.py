@@ -1,5 +1,6 @@
 """A task is one cell: its problems, and how they are put to one model."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -95,7 +96,8 @@ class Setup:
 
     @cached_property
     def recorded_params(self) -> Mapping[str, Any]:
-        return dict(redact_values(self.params))
+        """As a run file gives them back, in which every key is text."""
+        return dict(json.loads(json.dumps(redact_values(self.params), default=str)))
 
     def turns(self, problem: Problem) -> Turns:
         return guarded(f"the context {self.context.name}", self.context.turns, problem)

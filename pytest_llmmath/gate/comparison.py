@@ -14,7 +14,8 @@ from ..errors import InputError
 from ..grading import Grader
 from ..grading.results import with_current_grader
 from ..notes import Note, Option, front_end_of
-from ..records import Header, Result, RunFile
+from ..records import Header, Minimum, Result, RunFile
+from ..records.codec import from_json
 from ..stats.score import Score, missed_minimum
 from ..text import counted, p_value, points
 from . import fixed, sequential
@@ -97,8 +98,7 @@ def _fill(
     for model in pairing.models:
         own = [pair for pair in pairs if pair.model == model]
         _check_model(own, f"{model}: " * (len(pairing.models) > 1), run, comparison)
-    for pair in pairing.pairs if run.complete else ():
-        _check_minimum(pair, comparison)
+    _check_minimums(run, comparison)
     _explain(pairs, unwell, run.header, comparison)
     for gap in gaps(baseline, run, pairing):
         comparison.obstacles.append(gap.text)
@@ -221,15 +221,16 @@ def _check_model(pairs: Sequence[Pair], prefix: str, run: RunFile, comparison: C
         (comparison.notes if held else comparison.obstacles).append(_sentence(text, prefix))
 
 
-def _check_minimum(pair: Pair, comparison: Comparison) -> None:
-    test = pair.selected
-    # A row with another number of problems is one that the test made through `llm`.
-    if test and test.min_accuracy and len(pair.asked) == test.problems:
-        scored = [result for own in pair.after.values() for result in own if not result.adaptive]
-        if missed := missed_minimum(Score(scored), test.min_accuracy):
+def _check_minimums(run: RunFile, comparison: Comparison) -> None:
+    """The score is taken anew, since the run may have been merged or graded again."""
+    lines = (from_json(Minimum, line, "the run file's minimum") for line in run.found("minimum"))
+    for held in dict.fromkeys(lines):
+        own = [r for r in run.measured if (r.test, r.model) == (held.test, held.model)]
+        if missed := missed_minimum(Score(own), held.accuracy):
+            prefix = f"{held.model}: " * (len(comparison.models) > 1)
             comparison.is_worse = True
-            comparison.obstacles.append(Note(f"{pair.label}: ", missed))
-            comparison.unpassed_tests.append(pair.test)
+            comparison.obstacles.append(Note(f"{prefix}{own[0].cell}: ", missed))
+            comparison.unpassed_tests.append(held.test)
 
 
 def _explain(

@@ -190,7 +190,8 @@ class Gate:
             return
         shared = [problem for problem in before if problem in (cell.clusters or before)]
         sizes = len(shared), len(cell.clusters) or len(shared)
-        if fault := other_problems(test.cell, before, *sizes, is_sample(test, len(before))):
+        fault = other_problems(test.cell, before, *sizes, is_sample(test, len(before)))
+        if fault and not cell.is_open:  # which may yet ask the others through `llm`
             raise InputError(fault)
         for limit in self._policy.limits():
             if unknown := limit.unknown("baseline", (r for p in shared for r in before[p])):

@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, combinations
@@ -26,10 +26,11 @@ from ..records import (
     cell_of,
     common_seed,
     first_unlike,
+    has_a_run_of,
+    named_as_in,
     other_names,
     problems_of,
     read_run_file,
-    replies_by_run,
     require_one_identity,
     row_of,
     without_copies,
@@ -65,10 +66,18 @@ class Recording:
     """Stands where a `Gate` would, in a run that is to update the baseline or `add` to it."""
 
     def __init__(
-        self, path: Path, policy: Policy, header: Header, *, folder: bool, add: bool, force: bool
+        self,
+        path: Path,
+        policy: Policy,
+        header: Header,
+        *,
+        folder: bool,
+        add: bool,
+        force: bool,
+        root: Path,
     ) -> None:
         self._path, self._policy, self._header = path, policy, header
-        self._folder, self._add, self._force = folder, add, force
+        self._folder, self._add, self._force, self._root = folder, add, force, root
         self._stored: _Cells = {}
         self._problems: dict[Cell, set[str]] = {}
         self._planned: list[str] = []
@@ -106,7 +115,7 @@ class Recording:
         if cell in self._stored:
             return self._stored[cell]
         asked = {(model, name): set[str]() for name in self._planned} | {cell: set(plan.clusters)}
-        old = [self._stored[was] for was in other_names(self._problems, asked)]
+        old = [self._stored[was] for was in other_names(self._problems, asked, self._root)]
         return [replace(result, cell=cell[1]) for result in chain(*old)]
 
     def _sized_for(self, cell: CellPlan) -> Target | None:
@@ -177,6 +186,7 @@ def record_baseline(
     latency: bool = False,
     force: bool = False,
     from_files: bool = False,
+    root: Path = Path(),
 ) -> Recorded:
     """Pool `runs`, and put them in place of the cells that they have. A refusal writes nothing.
 
@@ -187,6 +197,7 @@ def record_baseline(
         latency: Keep the time of each call.
         force: Record a finished run even if it looks like an accident.
         from_files: The runs were made earlier, and so may be in the baseline already.
+        root: The folder to which the tests' ids are relative.
     """
     for run in runs:
         require_sound(run, force=force)
@@ -197,8 +208,8 @@ def record_baseline(
         stored = {} if whole else _stored_files(path, folder, models)
         named: list[RunFile] = []
         for run in runs:
-            named += _named_as_in(named, [run])
-        stored = dict(zip(stored, _named_as_in(named, stored.values()), strict=True))
+            named += named_as_in(named, [run], root)
+        stored = dict(zip(stored, named_as_in(named, stored.values(), root), strict=True))
         every, _ = under_one_grader([*named, *stored.values()])
         runs = every[: len(runs)]
         common_seed(every)  # raises unless they have one
@@ -233,17 +244,6 @@ def _stored_files(path: Path, folder: bool, models: set[str] | None) -> dict[Pat
         raise InputError(f"{path} is a file. Name a folder, or leave out the last slash.")
     files = files_in(path, models) if folder else [path] * path.exists()
     return {file: load_baseline(file) for file in files}
-
-
-def _named_as_in(others: Iterable[RunFile], runs: Collection[RunFile]) -> list[RunFile]:
-    """A test that ran from another rootdir is the same cell, or the old one would stay in force."""
-    old, new = (problems_of(r for run in side for r in run.results) for side in (runs, others))
-    names = other_names(old, new)
-
-    def named(result: Result) -> Result:
-        return replace(result, cell=now[1]) if (now := names.get(cell_of(result))) else result
-
-    return [replace(run, results=list(map(named, run.results))) for run in runs]
 
 
 def _by_cell(results: Iterable[Result]) -> _Cells:
@@ -285,15 +285,7 @@ def _require_distinct(runs: Sequence[RunFile]) -> None:
 
 
 def _require_new(run: RunFile, earlier: RunFile) -> None:
-    known = replies_by_run(earlier.results)
-    cells = [
-        (list(known[cell].values()), set(own.values()))
-        for cell, own in replies_by_run(run.results).items()
-        if cell in known
-    ]
-    # Where several runs have shown that the model never varies, one more like them misleads nobody.
-    is_steady = all(old[1:] and len(set(old)) == 1 for old, _ in cells)
-    if all(new.intersection(old) for old, new in cells) and not is_steady:
+    if has_a_run_of(run, earlier):
         raise Refused(
             f"{run.path} has the very replies of a run in {earlier.path}, and would count twice. "
             "If it is a new run of a model that never varies, add ",

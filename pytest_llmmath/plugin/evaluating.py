@@ -49,7 +49,8 @@ def measure(runner: Runner, item: pytest.Item, grid: Grid, keywords: Mapping[str
     if config.dry_run:
         runner.loop.call(runner.scheduler.session.note, _LATER_CALLS)
         pytest.skip("dry run")
-    for failure in below(results, config.min_accuracy):
+    state_of(item).missed = below(results, config.min_accuracy)
+    for failure in state_of(item).missed.values():
         pytest.fail(failure, pytrace=False)
     return Run(Header(seed=config.seed), results, end=End(complete=True))
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import pytest
 
 from ..engine.config import RunConfig
-from ..engine.scheduler import Scheduler, unanswered
+from ..engine.scheduler import Scheduler, below, unanswered
 from ..engine.session import BackgroundLoop
 from ..engine.tasks import Planned, Setup, Task
 from ..errors import InputError, LLMMathError, RunStopped
@@ -294,6 +294,10 @@ class Runner:
         unmeasured = uses_score(item) and state.results is None
         if report.failed and unmeasured:
             self.loop.call(self.recorder.miss, self.planner.order(item))
+        # Only here is it known that no kind of xfail excuses the miss.
+        if report.failed and report.when == "call" and not state.aborted:
+            for held in [*state.missed, *below(state.results or (), self.config.min_accuracy)]:
+                self.loop.call(self.recorder.report, self.planner.order(item), held.to_record())
         shown = terminal([mistakes(state.results or ())]) if report.failed else ""
         if shown and report.when == "call":
             add_section = getattr(report.longrepr, "addsection", None)

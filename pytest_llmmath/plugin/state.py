@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ import pytest
 from hypothesis import currently_in_test_context
 
 from .._hypothesis_compat import current_build_context
-from ..records import Result
+from ..records import Minimum, Result
 from ..stats.score import Score
 
 T = TypeVar("T")
@@ -31,6 +31,7 @@ class ItemState:
 
     Attributes:
         results: Those of the test's `score`, once measured.
+        missed: The minimums that its last call of `evaluate` fell below.
         aborted: This try ended in an error of ours, and not in the test's own verdict.
         is_past_marks: No ``skip`` or ``skipif`` mark kept the test from starting.
         settled: An earlier try reached that verdict. Whatever is new after it is not scored.
@@ -45,6 +46,7 @@ class ItemState:
 
     score: Score | None = None
     results: Sequence[Result] | None = None
+    missed: Mapping[Minimum, str] = field(default_factory=dict)
     aborted: bool = False
     is_past_marks: bool = False
     settled: bool = False

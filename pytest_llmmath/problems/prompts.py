@@ -1,5 +1,6 @@
 """What goes around a question: a system message, a template, few-shot examples and filler."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -109,6 +110,12 @@ class Framing:
         label = head.rpartition("\n")[2]
         follows_examples = (self.shots and self.as_text) or head.count(label) > 1
         return f"\n{label}" if follows_examples and re.fullmatch(r"\w+ ?:", label) else None
+
+    @cached_property
+    def digest(self) -> str:
+        """Without the examples themselves, which vary with the seed and the subject."""
+        declared = ascii((self.system, self.template, self.shots, self.as_text))
+        return hashlib.sha256(declared.encode()).hexdigest()[:8]
 
     @cached_property
     def _by_subject(self) -> dict[object, list[Problem]]:

@@ -1,6 +1,6 @@
 """The typed records of a run, and the file that holds them. See docs/reference/formats.md."""
 
-from .copies import replies_by_run, without_copies
+from .copies import has_a_run_of, without_copies
 from .experiment import (
     Cell,
     Row,
@@ -10,6 +10,7 @@ from .experiment import (
     difference,
     first_unlike,
     first_with_its_prompts,
+    named_as_in,
     other_names,
     portable_row,
     problems_of,
@@ -26,6 +27,7 @@ from .run_file import (
     End,
     Folder,
     Header,
+    Minimum,
     Options,
     Regraded,
     RunFile,
@@ -44,6 +46,7 @@ __all__ = [
     "End",
     "Folder",
     "Header",
+    "Minimum",
     "Options",
     "Outcome",
     "Regraded",
@@ -60,12 +63,13 @@ __all__ = [
     "difference",
     "first_unlike",
     "first_with_its_prompts",
+    "has_a_run_of",
+    "named_as_in",
     "other_names",
     "portable_row",
     "problems_of",
     "prompt_digest",
     "read_run_file",
-    "replies_by_run",
     "require_one_identity",
     "row_of",
     "to_line",

@@ -1,6 +1,6 @@
 """When two results are the very same reply, which must not count twice."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -8,6 +8,9 @@ from itertools import permutations
 from .experiment import Cell, cell_of, first_unlike, prompt_digest, settings_text, unseeded
 from .result import Result
 from .run_file import RunFile
+
+# With this many right and wrong replies, two runs of a model that varies are hardly ever alike.
+_BEYOND_CHANCE = 5
 
 
 @dataclass
@@ -26,7 +29,7 @@ class _Kept:
         )
 
 
-def replies_by_run(results: Iterable[Result]) -> dict[Cell, dict[int, int]]:
+def _replies_by_run(results: Iterable[Result]) -> dict[Cell, dict[int, int]]:
     """A hash of what a baseline keeps of each cell's replies, for each of the runs that it pools.
 
     A baseline names none of its runs, so that only this can show a copy of one.
@@ -41,6 +44,21 @@ def replies_by_run(results: Iterable[Result]) -> dict[Cell, dict[int, int]]:
     }
 
 
+def has_a_run_of(run: RunFile, earlier: RunFile) -> bool:
+    """Whether pooling the two would count replies twice, as far as the replies can tell."""
+    known, own = _replies_by_run(earlier.results), _replies_by_run(run.results)
+    shared = own.keys() & known.keys()
+    alike = {cell for cell in shared if set(own[cell].values()) & set(known[cell].values())}
+    # Where several runs have shown that the model never varies, one more like them misleads nobody.
+    unproved = {c for c in alike if len(known[c]) == 1 or len(set(known[c].values())) > 1}
+    counts = Counter((cell_of(result), result.correct) for result in run.measured)
+    # The other cells may have been updated since. An easy one, though, is alike in any two runs.
+    return any(
+        alike == shared or min(counts[cell, True], counts[cell, False]) >= _BEYOND_CHANCE
+        for cell in unproved
+    )
+
+
 def _without_recorded(runs: Sequence[RunFile]) -> list[RunFile]:
     """The baselines lose what was recorded from another of the runs."""
     left = list(runs)
@@ -48,7 +66,7 @@ def _without_recorded(runs: Sequence[RunFile]) -> list[RunFile]:
         is_source = other.origins or (other.header.id == "baseline" and at < place)
         if baseline.header.id != "baseline" or not is_source:
             continue
-        own, theirs = replies_by_run(baseline.results), replies_by_run(other.results)
+        own, theirs = _replies_by_run(baseline.results), _replies_by_run(other.results)
         copied = {
             (cell, number)
             for cell in own.keys() & theirs.keys()

@@ -12,9 +12,12 @@ has. Each has its own policy:
 
 import hashlib
 import json
+import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ..errors import InputError
@@ -25,8 +28,6 @@ from .run_file import RunFile
 
 Cell: TypeAlias = tuple[str, str]
 """A model's name and a test's."""
-
-_FEWEST_FOR_WORDING = 3
 
 
 class Row(NamedTuple):
@@ -72,8 +73,17 @@ def problems_of(results: Iterable[Result]) -> dict[Cell, set[str]]:
     return dict(cells)
 
 
-def other_names(old: Mapping[Cell, set[str]], new: Mapping[Cell, set[str]]) -> dict[Cell, Cell]:
-    """The `old` cells that pytest named anew from another rootdir. Each comes with its problems."""
+def _is_under(root: Path, cell: str) -> bool:
+    return os.path.exists(root / cell.partition("::")[0])
+
+
+def other_names(
+    old: Mapping[Cell, set[str]], new: Mapping[Cell, set[str]], root: Path
+) -> dict[Cell, Cell]:
+    """The `old` cells that pytest named anew from another rootdir. Each comes with its problems.
+
+    Where `root` has both files, they are two tests.
+    """
     namesakes = defaultdict(list)
     for model, name in old.keys() - new.keys():
         namesakes[model, without_folder(name)].append(name)
@@ -82,10 +92,27 @@ def other_names(old: Mapping[Cell, set[str]], new: Mapping[Cell, set[str]]) -> d
         for model, now in sorted(new.keys() - old.keys())
         for was in namesakes[model, without_folder(now)]
         if was.endswith(f"/{now}") or now.endswith(f"/{was}")
-        if old[model, was] & new[model, now]
+        if old[model, was] & new[model, now] and not (_is_under(root, was) and _is_under(root, now))
     ]
     ends = Counter(chain.from_iterable(links))
     return {was: now for was, now in links if ends[was] == ends[now] == 1}
+
+
+def named_as_in(others: Iterable[RunFile], runs: Collection[RunFile], root: Path) -> list[RunFile]:
+    """The `runs`, in which a test that the `others` ran from another rootdir has its name there."""
+    old, new = (problems_of(r for run in side for r in run.results) for side in (runs, others))
+    names = other_names(old, new, root)
+    for (_, was), (_, now) in names.items():
+        if not (_is_under(root, was) or _is_under(root, now)):
+            raise InputError(
+                f"{was} and {now} may be one test under two rootdirs. Run this command in pytest's "
+                "rootdir, whose files tell."
+            )
+
+    def named(result: Result) -> Result:
+        return replace(result, cell=names.get(cell_of(result), cell_of(result))[1])
+
+    return [replace(run, results=list(map(named, run.results))) if names else run for run in runs]
 
 
 def prompt_digest(result: Result) -> str | None:
@@ -107,9 +134,8 @@ def settings_text(settings: Mapping[str, Any]) -> str:
 
 def difference(one: Result, other: Result) -> str | None:
     """What makes two results of one model and row different experiments, if anything does."""
-    if one.params != other.params and settings_text(unseeded(one)) != settings_text(
-        unseeded(other)
-    ):
+    sides = (settings_text(unseeded(result)) for result in (one, other))
+    if one.params != other.params and len(set(sides)) > 1:
         return "parameters"
     if one.grading != other.grading:
         return "grading"
@@ -123,43 +149,35 @@ def _is_reworded(one: Result, other: Result) -> bool:
     return len({prompt_digest(one), prompt_digest(other)} - {None}) > 1
 
 
-def _wordings(results: Iterable[Result]) -> dict[Hashable, int]:
-    """What stands around the question, for each row and variant in which that never changes."""
-    around: dict[Hashable, dict[str, int]] = defaultdict(dict)
-    for r in results:
-        if r.outcome != "error" and (prompt := r.prompt):
-            around[portable_row(r), r.variant][r.problem_id] = hash(prompt.replace(r.question, ""))
-    return {
-        key: min(own.values())
-        for key, own in around.items()
-        if len(own) >= _FEWEST_FOR_WORDING and len(set(own.values())) == 1
-    }
+def _framings(results: Iterable[Result]) -> dict[Hashable, str]:
+    """These show another prompt where two runs have no problem in common."""
+    return {portable_row(result): result.framing for result in results if result.framing}
 
 
-def _differ(one: Mapping[Hashable, int], other: Mapping[Hashable, int]) -> bool:
+def _differ(one: Mapping[Hashable, str], other: Mapping[Hashable, str]) -> bool:
     return any(one[key] != other[key] for key in one.keys() & other.keys())
 
 
 def first_with_its_prompts(runs: Mapping[int, Sequence[Result]]) -> dict[int, int]:
     """For each run, the place of the first among those that word their problems alike."""
-    groups: dict[int, tuple[dict[Hashable, Result], dict[Hashable, int]]] = {}
+    groups: dict[int, tuple[dict[Hashable, Result], dict[Hashable, str]]] = {}
     firsts = {}
     for place, run in runs.items():
         # Another seed draws other variants and examples, which is still the same experiment.
         asked: dict[Hashable, Result] = {
             (portable_row(r), r.problem_id, r.variant, r.example): r for r in run
         }
-        wordings = _wordings(run)
+        framings = _framings(run)
         fitting = (
             first
-            for first, (known, worded) in groups.items()
-            if not _differ(wordings, worded)
+            for first, (known, framed) in groups.items()
+            if not _differ(framings, framed)
             and not any(_is_reworded(asked[key], known[key]) for key in asked.keys() & known.keys())
         )
         firsts[place] = next(fitting, place)
-        known, worded = groups.setdefault(firsts[place], ({}, {}))
+        known, framed = groups.setdefault(firsts[place], ({}, {}))
         known |= asked
-        worded |= wordings
+        framed |= framings
     return firsts
 
 
@@ -183,7 +201,7 @@ def first_unlike(earlier: Iterable[Result], later: Iterable[Result]) -> tuple[Re
             others = attempts.get(result.problem_id, usual)
             if others and all(difference(other, result) for other in others):
                 return result, str(difference(others[0], result))
-        if usual and _differ(_wordings(old), _wordings(new)):  # shards share no problem
+        if _differ(_framings(old[:1]), _framings(new[:1])):
             return new[0], "prompt"
     return None
 

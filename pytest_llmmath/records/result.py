@@ -63,6 +63,7 @@ class Result:
     adaptive: bool = False  # chosen by a search or by the gate, so kept out of accuracy
     by_gate: bool = False  # an adaptive attempt that the gate asked for
     prompt: str = ""  # what was sent, less the replies
+    framing: str = ""  # a hash of the system message, template and shots that were set
     prompt_digest: str = ""  # what stands for the prompt in a baseline
     clipped: bool = False  # a baseline has kept only parts of the response
     characters: int | None = None  # its length, where `response` is a part or another attempt's

@@ -55,6 +55,18 @@ class Selected:
         return self.test == other.test and len({self.model, other.model} - {""}) < 2
 
 
+@dataclass(frozen=True)
+class Minimum:
+    """The finding that a test failed for a score below this `accuracy`."""
+
+    test: str
+    model: str
+    accuracy: float
+
+    def to_record(self) -> dict[str, Any]:
+        return {"type": "minimum", **to_json(self)}
+
+
 @dataclass(kw_only=True)
 class Header:
     """A run file's first line. Another program may leave out all of it."""

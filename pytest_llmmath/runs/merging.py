@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
@@ -79,10 +80,11 @@ def _results(runs: Sequence[RunFile], notes: list[str]) -> list[Result]:
     kept: dict[Hashable, Result] = {}
     repeated = disagreed = mended = 0
     for run in runs:
-        for was, now in other_names(problems_of(kept.values()), problems_of(run.results)).items():
+        earlier, own = problems_of(kept.values()), problems_of(run.results)
+        for was, now in other_names(earlier, own, Path()).items():
             raise InputError(
                 f"{run.path} has {now[1]}, which an earlier file calls {was[1]}. Run every job "
-                "with the same --rootdir, or rename one if they are two tests."
+                "with the same --rootdir, and merge their files in that folder."
             )
         if unlike := first_unlike(kept.values(), run.results):
             other, what = unlike
@@ -116,8 +118,8 @@ def _results(runs: Sequence[RunFile], notes: list[str]) -> list[Result]:
 
 
 def _is_another_reply(result: Result, first: Result) -> bool:
-    is_alike = (result.outcome, result.symptoms) == (first.outcome, first.symptoms)
-    return not (is_alike or result.searched or result.outcome == "error")
+    is_copy = replace(result, reused=first.reused) == first
+    return not (is_copy or result.searched or result.outcome == "error")
 
 
 def _findings(runs: Sequence[RunFile]) -> list[dict[str, Any]]:

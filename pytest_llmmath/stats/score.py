@@ -58,7 +58,12 @@ class Spread(NamedTuple):
 
 def accuracy_of(problems: Collection[Sequence[float]]) -> float:
     """Every accuracy that is shown comes from here. More attempts give a problem no more weight."""
-    return fmean(sum(tries) / len(tries) for tries in problems) if problems else math.nan
+    right: dict[int, float] = defaultdict(int)
+    for tries in problems:
+        right[len(tries)] += sum(tries)
+    # Exactly, or three problems at 7 of 10 would fall below a minimum of 70%.
+    shares = sum(Fraction(total) / tries for tries, total in right.items())
+    return float(shares / len(problems)) if problems else math.nan
 
 
 def wilson(share: float, n: float) -> Interval:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_llmmath import Model, evaluate, strategies
+from pytest_llmmath import Model, Reply, evaluate, strategies
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError, LLMMathError, ProviderError
 from pytest_llmmath.gate.baseline import load_baseline
@@ -59,6 +59,8 @@ def test_a_minimum_is_held_against_every_problem_and_not_those_before_the_verdic
 
 def test_a_score_at_its_very_minimum_is_not_below_it():
     assert all(ratio(f"{k / 10}%") == k / 1000 for k in range(1001))
+    run = Simulated(lambda k, turn: turn < 7).run(PROBLEMS[:3], repeats=10)
+    assert run.score.accuracy == 0.7
 
 
 def test_under_pytest_a_minimum_is_held_against_every_problem():
@@ -82,8 +84,63 @@ def test_under_pytest_a_minimum_is_held_against_every_problem():
     assert "on these 200 problems" in said
     assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=75%")[0] == 0
     test = Path("test_it.py")
-    test.write_text(test.read_text().replace("def test_", "@pytest.mark.xfail\ndef test_"))
-    assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=76%")[0] == 0
+    text, options = test.read_text(), ["--llmmath-min-accuracy=76%", "--llmmath-out=run.jsonl"]
+    for is_excused in (True, False):
+        mark = f"@pytest.mark.xfail({is_excused}, reason='weak')"
+        test.write_text(text.replace("def test_", f"{mark}\ndef test_"))
+        assert in_pytest("--llmmath-baseline=b/", *options)[0] == (not is_excused)
+        assert main(["compare", "b", "run.jsonl"]) == (not is_excused)
+
+
+@pytest.mark.parametrize(("mark", "status"), [("", 1), ("@unittest.expectedFailure", 0)])
+def test_a_minimum_that_evaluate_misses_in_a_test_fails_the_gate(mark, status):
+    write(f"""
+        import unittest
+        from pytest_llmmath import evaluate
+
+        class TestIt(unittest.TestCase):
+            {mark}
+            def test_sums(self):
+                problems = [Problem(f"What is {{k}} + 0?", k) for k in range(2)]
+                evaluate(problems, Model("m", function=lambda prompt: "1"), min_accuracy=0.9)
+    """)
+    in_pytest("--llmmath-baseline=b/", "--llmmath-baseline-update")
+    assert in_pytest("--llmmath-baseline=b/", "--llmmath-out=run.jsonl")[0] == status
+    assert main(["compare", "b", "run.jsonl"]) == status
+
+
+def test_a_test_that_also_solves_a_problem_itself_passes_its_own_baseline():
+    write("""
+        @pytest.fixture
+        def llmmath_model():
+            return Model("m", function=lambda prompt: "1")
+
+        @pytest.mark.llmmath([Problem("What is 1 + 0?", 1)])
+        def test_sums(score, llm):
+            if not os.path.exists("lazy"):
+                llm.solve(Problem("What is 0 + 1?", 1))
+    """)
+    assert in_pytest("--llmmath-baseline=b/", "--llmmath-baseline-update")[0] == 0
+    assert in_pytest("--llmmath-baseline=b/")[0] == 0
+    Path("lazy").touch()
+    status, said = in_pytest("--llmmath-baseline=b/")
+    assert status == 1
+    assert "lacks 1 of its baseline's 2 problems" in said
+
+
+def test_a_cell_that_was_only_asked_ahead_is_known_to_be_partial():
+    cells = {"a": PROBLEMS[:150], "b": PROBLEMS[150:]}
+    record(problems=cells, repeats=2)
+
+    def answer(prompt):
+        k = int(re.search(r"What is (\d+)", prompt)[1])
+        return Reply(f"[FINAL ANSWER] {k + 1000}", input_tokens=0, output_tokens=10)
+
+    model = Model("m", function=answer, price=(0, 1000), params={"max_tokens": 10})
+    with pytest.warns(UserWarning, match="budget"):
+        run = evaluate(cells, model, **GATE, budget=0.255, concurrency=16, progress=False)
+    assert run.stopped_cells == {("m", "a"), ("m", "b")}
+    assert all("of 150 problems" in cell.decision.reason for cell in run.comparison.cells)
 
 
 def test_a_parameter_with_numbers_as_keys_does_not_differ_from_itself():

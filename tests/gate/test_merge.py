@@ -1,9 +1,11 @@
 """Joining the run files of separate jobs."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from pytest_llmmath import Model, evaluate
 from pytest_llmmath.analysis.pooling import Pooled
 from pytest_llmmath.cli import main
 from pytest_llmmath.errors import InputError
@@ -123,22 +125,28 @@ def test_each_test_of_a_run_may_have_its_own_identity(again, is_same):
     assert any("differ in their identity" in note for note in Pooled.of(runs).notes) != is_same
 
 
-@pytest.mark.parametrize(("system", "is_same"), [("Be brief", True), ("Think hard", False)])
+@pytest.mark.parametrize(
+    ("system", "is_same"), [("Be brief", True), ("Think hard", False), (None, False)]
+)
 def test_shards_that_share_no_problem_must_share_their_prompt(system, is_same, capsys):
-    def shard(first, system):
-        results = cell("1101" if first else "1111", first=first)
-        return [replace(result, prompt=f"{system}\n{result.question}") for result in results]
-
-    runs = [run(shard(0, "Be brief")), run(shard(4, system), id="r2")]
-    files = [saved(each, f"{k}.jsonl") for k, each in enumerate(runs)]
+    shards = [(PROBLEMS[:4], "Be brief"), (PROBLEMS[4:8], system)]
+    model = Simulated(lambda k, turn: k != 5)
+    files = [model.run(problems, system=text).path for problems, text in shards]
     assert main(["merge", *files, "-o", "merged.jsonl"]) == (0 if is_same else 2)
     capsys.readouterr()
     assert main(["analyze", *files]) == 0
     assert ("87.5%" in capsys.readouterr().out.partition("Differences")[0]) == is_same
 
 
-def test_a_jobs_fail_is_not_lost_to_an_earlier_file():
-    passed, failed = run(cell("1111")), run(cell("1000"), id="r2")
+def test_the_examples_of_another_seed_are_no_other_prompt():
+    model = Model("m", function=lambda prompt: "[FINAL ANSWER] 1")
+    runs = [evaluate("arithmetic", model, n=5, shots=2, seed=seed) for seed in (1, 2)]
+    assert not Pooled.of(runs).notes
+
+
+@pytest.mark.parametrize("results", [cell("1000"), cell("1111", seconds=9.0)])
+def test_a_jobs_fail_is_not_lost_to_an_earlier_file(results):
+    passed, failed = run(cell("1111")), run(results, id="r2")
     passed.end.verdict, failed.end.verdict = "pass", "fail"
     with pytest.raises(InputError, match="failed its gate"):
         merge([passed, failed])
@@ -157,8 +165,9 @@ def test_a_test_from_another_rootdir_is_the_same_cell(first, second):
         return [(result.cell, result.correct) for result in load_baseline(folder).results]
 
     old, new = ran("1100", first, "r1"), ran("1111", second, "r2")
-    for file in (old, new):
-        assert main(["baseline", file, "-o", "b/"]) == 0
+    assert [main(["baseline", file, "-o", "b/"]) for file in (old, new)] == [0, 2]
+    Path("test_e.py").touch()
+    assert main(["baseline", new, "-o", "b/"]) == 0
     assert recorded("b") == [(second, True)] * 4
     assert main(["baseline", old, "-o", "b/", "--add"]) == 0
     assert main(["baseline", old, new, "-o", "c/"]) == 0
@@ -169,8 +178,18 @@ def test_a_test_from_another_rootdir_is_the_same_cell(first, second):
     assert "not pooled" in Pooled.of([read_run(old), read_run(hotter)]).notes[0]
 
 
-@pytest.mark.parametrize(("name", "first"), [("unit/test_e.py::test_a", 0), (INNER, 4)])
-def test_a_namesake_in_another_folder_or_with_other_problems_is_another_cell(name, first):
+@pytest.mark.parametrize(
+    ("name", "first", "files"),
+    [
+        ("unit/test_e.py::test_a", 0, []),
+        (INNER, 4, []),
+        (INNER, 0, ["test_e.py", "tests/test_e.py"]),
+    ],
+)
+def test_a_namesake_in_another_file_or_with_other_problems_is_another_cell(name, first, files):
+    Path("tests").mkdir()
+    for file in files:
+        Path(file).touch()
     runs = [run(cell("1100", ROOTED)), run(cell("1111", name, first), id="r2")]
     for k, each in enumerate(runs):
         assert main(["baseline", saved(each, f"{k}.jsonl"), "-o", "b/"]) == 0

@@ -96,6 +96,15 @@ def test_a_run_is_not_added_again_together_with_another_cell(capsys):
     assert "would count twice" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("wrong", "status"), [(10, 2), (0, 0)])
+def test_a_run_is_not_added_again_after_one_of_its_cells_was_updated(wrong, status):
+    cells = {"a": PROBLEMS[:30], "b": PROBLEMS[100:130]}
+    first = Simulated(lambda k, turn: k >= wrong and k != 100).run(cells).path
+    update = Simulated(lambda k, turn: k != 101).run({"b": cells["b"]}).path
+    assert [main(["baseline", path, "-o", "b/"]) for path in (first, update)] == [0, 0]
+    assert main(["baseline", first, "-o", "b/", "--add"]) == status
+
+
 def test_a_model_that_is_left_out_is_not_said_to_have_asked_nothing(capsys):
     models = [Model(name, function=Simulated().answer) for name in "mn"]
     assert main(["baseline", evaluate(PROBLEMS[:5], models).path, "--model", "m"]) == 0
