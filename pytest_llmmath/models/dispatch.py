@@ -12,7 +12,8 @@ from ..errors import GaveUp, ProviderError, RunStopped, ServerCrashed
 from ..notes import Note, Option
 from ..text import counted
 from . import limits, prices
-from .budget import Account, Budget, Reservation, capped
+from .account import Account
+from .budget import Budget, Reservation, capped
 from .chat import CRASH, Reply, Request
 from .client import ModelClient
 from .faults import Fault, Kind, probe_reply

@@ -13,8 +13,9 @@ from ..errors import GaveUp, InputError, LLMMathError, ProviderError, RunStopped
 from ..notes import Option
 from ..records import Usage
 from . import limits
+from .account import Account
 from .backends import BackendOptions, backend_of, batch_size_of, route_of
-from .budget import Account, Budget, required_price
+from .budget import Budget, required_price
 from .chat import CRASH, Reply, Request
 from .client import ModelClient
 from .database import StoreError
