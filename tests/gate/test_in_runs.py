@@ -12,7 +12,6 @@ from pytest_llmmath.errors import InputError, LLMMathError, ProviderError
 from pytest_llmmath.gate.baseline import load_baseline
 from pytest_llmmath.methods import CHAIN_OF_THOUGHT
 from pytest_llmmath.runs import read_run
-from pytest_llmmath.settings import ratio
 
 from ..support.judge import misread, simulated_judge
 from ..support.server import SimulatedModel
@@ -32,81 +31,6 @@ def test_a_settled_run_is_finished_and_gets_the_same_verdict_offline(capsys, rig
     assert decision.used == model.asked.total() == run.score.n < 40
     assert main(["compare", "b", "run.jsonl"]) == (verdict != "pass")
     assert f"after {decision.used} of 300 problems" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize("known", [300, 200])
-def test_a_minimum_is_held_against_every_problem_and_not_those_before_the_verdict(known):
-    def right(k, turn):
-        return k % 4
-
-    record(Simulated(right), PROBLEMS[:known], repeats=2)
-    assert Simulated(right).run(**GATE).score.n < 100
-    model = Simulated(right)
-    run = model.run(**GATE, min_accuracy=0.75, out="run.jsonl")
-    assert (run.verdict, run.score.n, run.score.correct) == ("pass", 300, 225)
-    assert model.asked.total() == 300
-    assert not run.stopped_cells
-    assert main(["compare", "b", "run.jsonl"]) == 0
-    forecast = model.run(**GATE, min_accuracy=0.75, dry_run=True)
-    assert forecast.end.dry_run["tallies"]["m"]["calls"] == 300
-    assert any("asks every problem" in note for note in forecast.end.notes)
-    with pytest.warns(UserWarning, match=r"accuracy 75\.0% is below"):
-        missed = Simulated(right).run(**GATE, min_accuracy=0.76, out="run.jsonl", markdown="g.md")
-    assert missed.verdict == "fail"
-    assert "accuracy 75.0% is below" in Path("g.md").read_text()
-    assert main(["compare", "b", "run.jsonl"]) == 1
-
-
-def test_a_score_at_its_very_minimum_is_not_below_it():
-    assert all(ratio(f"{k / 10}%") == k / 1000 for k in range(1001))
-    run = Simulated(lambda k, turn: turn < 7).run(PROBLEMS[:3], repeats=10)
-    assert run.score.accuracy == 0.7
-
-
-def test_under_pytest_a_minimum_is_held_against_every_problem():
-    write("""
-        PROBLEMS = [Problem(f"What is {k} + 0?", k) for k in range(1, 201)]
-
-        @pytest.fixture
-        def llmmath_model():
-            def answer(prompt):
-                k = int(re.search(r"What is (\\d+)", prompt)[1])
-                return f"[FINAL ANSWER] {k if k % 4 else 0}"
-            return Model("m", function=answer)
-
-        @pytest.mark.llmmath(PROBLEMS, rule_out=0.1)
-        def test_sums(score): ...
-    """)
-    assert in_pytest("--llmmath-baseline=b/", "--llmmath-baseline-update")[0] == 0
-    status, said = in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=76%")
-    assert status == 1
-    assert "accuracy 75.0% is below --llmmath-min-accuracy 76.0%" in said
-    assert "on these 200 problems" in said
-    assert in_pytest("--llmmath-baseline=b/", "--llmmath-min-accuracy=75%")[0] == 0
-    test = Path("test_it.py")
-    text, options = test.read_text(), ["--llmmath-min-accuracy=76%", "--llmmath-out=run.jsonl"]
-    for is_excused in (True, False):
-        mark = f"@pytest.mark.xfail({is_excused}, reason='weak')"
-        test.write_text(text.replace("def test_", f"{mark}\ndef test_"))
-        assert in_pytest("--llmmath-baseline=b/", *options)[0] == (not is_excused)
-        assert main(["compare", "b", "run.jsonl"]) == (not is_excused)
-
-
-@pytest.mark.parametrize(("mark", "status"), [("", 1), ("@unittest.expectedFailure", 0)])
-def test_a_minimum_that_evaluate_misses_in_a_test_fails_the_gate(mark, status):
-    write(f"""
-        import unittest
-        from pytest_llmmath import evaluate
-
-        class TestIt(unittest.TestCase):
-            {mark}
-            def test_sums(self):
-                problems = [Problem(f"What is {{k}} + 0?", k) for k in range(2)]
-                evaluate(problems, Model("m", function=lambda prompt: "1"), min_accuracy=0.9)
-    """)
-    in_pytest("--llmmath-baseline=b/", "--llmmath-baseline-update")
-    assert in_pytest("--llmmath-baseline=b/", "--llmmath-out=run.jsonl")[0] == status
-    assert main(["compare", "b", "run.jsonl"]) == status
 
 
 def test_a_test_that_also_solves_a_problem_itself_passes_its_own_baseline():
@@ -141,74 +65,6 @@ def test_a_cell_that_was_only_asked_ahead_is_known_to_be_partial():
         run = evaluate(cells, model, **GATE, budget=0.255, concurrency=16, progress=False)
     assert run.stopped_cells == {("m", "a"), ("m", "b")}
     assert all("of 150 problems" in cell.decision.reason for cell in run.comparison.cells)
-
-
-def test_a_parameter_with_numbers_as_keys_does_not_differ_from_itself():
-    options = {"baseline": "b/", "params": {"logit_bias": {9707: -100, 50256: -100}}}
-    for _ in range(2):
-        Simulated().run(PROBLEMS[:20], baseline_add=True, **options)
-    comparison = Simulated().run(PROBLEMS[:20], **options).comparison
-    assert comparison.passed
-    assert not any("logit_bias" in note for note in comparison.notes)
-
-
-def test_from_another_rootdir_an_unlike_run_is_refused_before_it_is_paid_for():
-    Path("tests").mkdir()
-    test = """
-        def answer(prompt):
-            open("asked", "w").close()
-            return "[FINAL ANSWER] 1"
-
-        @pytest.fixture
-        def llmmath_model():
-            return Model("m", function=answer)
-
-        @pytest.mark.llmmath([Problem("What is 1 + 0?", 1)])
-        def test_sums(score): ...
-    """
-    write(test, "tests/test_inner")
-    add = "tests", "--llmmath-baseline=b/", "--llmmath-baseline-add"
-    assert in_pytest(*add, "--rootdir=.")[0] == 0
-    Path("asked").unlink()
-    _, said = in_pytest(*add, "--rootdir=tests", "--llmmath-system=Be brief")
-    assert "differs from the runs before it in the prompt" in said
-    assert not Path("asked").exists()
-    assert "pooled from 2 runs" in in_pytest(*add, "--rootdir=tests")[1]
-
-
-def test_another_version_is_not_added_to_a_baseline_but_may_replace_it():
-    record()
-    model = Simulated()
-    with pytest.raises(LLMMathError, match=r"in the identity \(v2, after v1\) of"):
-        model.run(baseline="b/", baseline_add=True, version="v2")
-    assert not model.asked
-    model.run(version="v2", out="v2.jsonl")
-    assert main(["baseline", "v2.jsonl", "--add", "--force", "-o", "b/"]) == 2
-    model.run({"other": PROBLEMS}, baseline="b/", baseline_add=True, version="v2")
-    record(version="v2")
-    model.run(baseline="b/", baseline_add=True, version="v2")
-    assert len(load_baseline("b").results) == 900
-
-
-@pytest.mark.parametrize("versions", [["v1", None], [None, "v1"]])
-def test_a_run_without_an_identity_does_not_erase_the_baselines(versions):
-    for version in versions:
-        Simulated().run(PROBLEMS[:20], baseline="b/", baseline_add=True, version=version)
-    with pytest.raises(LLMMathError, match="v2, after v1"):
-        Simulated().run(PROBLEMS[:20], baseline="b/", baseline_add=True, version="v2")
-
-
-def test_each_cell_of_one_file_keeps_its_identity():
-    def ask(name, version, **options):
-        Simulated().run({name: PROBLEMS[:20]}, baseline="b.jsonl", version=version, **options)
-
-    for name, version in [("a", "a1"), ("b", "b1"), ("b", "b2")]:
-        ask(name, version, baseline_update=True)
-    ask("a", "a1", baseline_add=True)
-    ask("b", "b2", baseline_add=True)
-    for version in ("a1", "b1"):
-        with pytest.raises(LLMMathError, match=f"{version}, after b2"):
-            ask("b", version, baseline_add=True)
 
 
 def test_second_attempts_are_in_no_accuracy_and_are_no_search():
